@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::declare::{Example, Paging, Subprocess};
 use crate::gui::Gui;
-use crate::shape::{Signature, decode, input_schema, output_schema};
+use crate::shape::{Schema, Signature, decode};
 use crate::{
     Call, Code, ConfigScope, Danger, Effect, Error, GuiOperation, HeadlessBehavior, Needs, Result,
     Rule, Text, codes,
@@ -29,8 +29,8 @@ pub struct Command {
     pub(crate) description: Text,
     pub(crate) path: Text,
     pub(crate) handler: Handler,
-    pub(crate) input_schema: Box<dyn Fn() -> Value + Send + Sync>,
-    pub(crate) output_schema: fn() -> Value,
+    pub(crate) input_schema: Schema,
+    pub(crate) output_schema: Schema,
     /// Whether checked arguments also deserialize as the argument type.
     pub(crate) decodes: fn(&Value) -> Result<()>,
     pub(crate) signature: OnceLock<Result<Signature>>,
@@ -91,9 +91,7 @@ impl Command {
         O: Serialize + JsonSchema,
     {
         Self::forwarding::<A, O>(name, description, move |call, args| {
-            serde_json::to_value(handler(call, decode(&args)?)?).map_err(|cause| {
-                Error::new(codes::INTERNAL, format!("The result has no JSON form: {cause}."))
-            })
+            serde_json::to_value(handler(call, decode(&args)?)?).map_err(not_json)
         })
     }
 
@@ -108,16 +106,27 @@ impl Command {
         A: DeserializeOwned + JsonSchema,
         O: JsonSchema,
     {
-        let name = name.into();
-        let schema: fn() -> Value = input_schema::<A>;
+        let schemas = [Schema::of::<A>(), Schema::of::<O>()];
+        let decodes = |args: &Value| decode::<A>(args).map(drop);
+        Self::untyped(name.into(), description.into(), schemas, decodes, Box::new(handler))
+    }
+
+    #[inline(never)]
+    fn untyped(
+        name: Text,
+        description: Text,
+        [input_schema, output_schema]: [Schema; 2],
+        decodes: fn(&Value) -> Result<()>,
+        handler: Handler,
+    ) -> Self {
         Self {
             path: name.replacen('_', " ", 1).replace('_', "-").into(),
             name,
-            description: description.into(),
-            handler: Box::new(handler),
-            input_schema: Box::new(schema),
-            output_schema: output_schema::<O>,
-            decodes: |args| decode::<A>(args).map(drop),
+            description,
+            handler,
+            input_schema,
+            output_schema,
+            decodes,
             signature: OnceLock::new(),
             declared: Declared::default(),
         }
@@ -130,11 +139,8 @@ impl Command {
         schema: Value,
         handler: impl Fn(&Call, Value) -> Result<Value> + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            input_schema: Box::new(move || schema.clone()),
-            output_schema: || json!({}),
-            ..Self::forwarding::<Value, Value>(name, description, handler)
-        }
+        let schemas = [schema, json!({})].map(Schema::Given);
+        Self::untyped(name.into(), description.into(), schemas, |_| Ok(()), Box::new(handler))
     }
 
     /// The MCP tool's name.
@@ -416,6 +422,10 @@ impl Command {
         let (major, minor) = self.declared.schema_version.unwrap_or((1, 0));
         format!("{major}.{minor}")
     }
+}
+
+fn not_json(cause: serde_json::Error) -> Error {
+    Error::new(codes::INTERNAL, format!("The result has no JSON form: {cause}."))
 }
 
 /// The first sentence of a description.

@@ -31,6 +31,7 @@ pub use extension::Scope;
 pub use gui::{GuiOperation, HeadlessBehavior, Launch, Launcher, Needs};
 pub use json::{AnyValue, Binary, parse_json};
 pub use nearest::nearest;
+pub use shape::decode;
 
 /// A name or description, fixed at compile time or made at run time.
 type Text = std::borrow::Cow<'static, str>;

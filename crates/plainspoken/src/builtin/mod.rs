@@ -3,6 +3,7 @@
 mod audit_log;
 mod discover;
 mod documents;
+mod exits;
 pub(crate) mod manifest;
 mod reference;
 mod search;
@@ -22,8 +23,6 @@ pub(crate) const CALL: &str = "call";
 pub(crate) const EXEC: &str = "exec";
 pub(crate) const MCP: &str = "mcp";
 pub(crate) const CALL_TOOL: &str = "call_tool";
-/// The CLI runs these itself, since they run other commands. Each of those is gated on its own.
-pub(crate) const DISPATCHERS: [&str; 3] = [CALL, EXEC, MCP];
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct CallArgs {
@@ -114,6 +113,11 @@ fn dispatcher<A: serde::de::DeserializeOwned + JsonSchema>(
 impl Command {
     pub(crate) fn is_builtin(&self, name: &str) -> bool {
         self.declared.builtin && self.name == name
+    }
+
+    /// The CLI runs these itself, since they run other commands. Each of those is gated on its own.
+    pub(crate) fn is_dispatcher(&self) -> bool {
+        [CALL, EXEC, MCP].iter().any(|name| self.is_builtin(name))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The reference manual, in Markdown.
 
 use super::documents::document;
-use super::manifest;
+use super::{exits, manifest};
 use crate::cli::flags::{self, Flag};
 use crate::command::summary;
 use crate::declare::quoted;
@@ -70,7 +70,7 @@ pub(super) fn index(app: &App, link: impl Fn(&Command) -> String) -> String {
 pub(super) fn conventions(app: &App) -> String {
     let variables = manifest::variables(app).into_iter();
     let variables = variables.map(|(name, about)| [format!("`{name}`"), escape(about)]);
-    let exits = manifest::all_exits(app);
+    let exits = exits::all_exits(app);
     let exits = exits.as_object().into_iter().flatten().map(|(number, exit)| {
         let field = |key: &str| exit[key].as_str().unwrap_or_default().to_owned();
         [number.clone(), field("name"), field("description"), field("side_effects")]
@@ -96,7 +96,7 @@ pub(super) fn describe(app: &App, command: &Command) -> Result<String> {
     if !flags.is_empty() {
         text += &format!("\n{}", flag_table(&flags));
     }
-    let codes = code_list(manifest::own_codes(command));
+    let codes = code_list(exits::own_codes(command));
     if !codes.is_empty() {
         text += &format!("\nErrors: {codes}.\n");
     }

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use crate::run::Options;
-use crate::shape::{Param, Shape, Signature, input_schema};
+use crate::shape::{Param, Schema, Shape, Signature};
 use crate::{App, Command, Result};
 
 pub(super) static OPTIONS: LazyLock<Signature> = LazyLock::new(|| {
-    Signature::from_schema(&input_schema::<Options>()).expect("Options is a struct")
+    Signature::from_schema(&Schema::of::<Options>().for_input()).expect("Options is a struct")
 });
 
 /// The options that a variable can supply.

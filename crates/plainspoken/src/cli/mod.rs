@@ -51,12 +51,10 @@ pub(crate) fn main(app: App) -> Exit {
     line.fatal = registration::check(&app).err().or(line.fatal);
 
     let command = line.command.as_deref();
-    let asks = options.help || options.version || options.schema || options.output_schema;
-    let runs =
-        |test: fn(&Command) -> bool| command.is_some_and(test) && !asks && !options.show_config;
-    let served = runs(|command| command.is_builtin(builtin::MCP)) && !options.validate_only;
-    let is_document = command.is_some_and(|c| c.is_document(&line.values(Target::Argument).into()));
-    let console = Console::new(&options, is_document && runs(|_| true));
+    let running = command.filter(|_| !options.help && !options.asks_for_facts());
+    let served = running.is_some_and(|c| c.is_builtin(builtin::MCP)) && !options.validate_only;
+    let is_document = running.is_some_and(|c| c.is_document(&line.values(Target::Argument).into()));
+    let console = Console::new(&options, is_document);
     let session = Arc::new(Session::new(app, options, &config.settings, served, &mut line.faults));
     let cli = Cli { session, console, started };
 
@@ -76,9 +74,7 @@ pub(crate) fn main(app: App) -> Exit {
 fn parse_with_extensions(app: App) -> (App, Line) {
     let parse = |app: &App| Line::parse(app, std::env::args_os().skip(1));
     let mut line = parse(&app);
-    let is_own = |command: &Arc<Command>| {
-        !command.declared.builtin || builtin::DISPATCHERS.contains(&command.name())
-    };
+    let is_own = |command: &Arc<Command>| !command.declared.builtin || command.is_dispatcher();
     if app.finder.is_none() || line.command.as_ref().is_some_and(is_own) {
         return (app, line);
     }
@@ -108,9 +104,7 @@ impl Cli {
         if options.help {
             return self.help(line);
         }
-        let asks =
-            options.version || options.schema || options.output_schema || options.show_config;
-        if !line.faults.is_empty() && (asks || line.command.is_none()) {
+        if !line.faults.is_empty() && (options.asks_for_facts() || line.command.is_none()) {
             return Err(Error::from_faults(line.faults.clone()));
         }
         match &line.command {
@@ -150,7 +144,7 @@ impl Cli {
     }
 
     fn run(&self, command: &Arc<Command>, line: &mut Line) -> Result<Exit> {
-        if command.declared.builtin && builtin::DISPATCHERS.contains(&command.name()) {
+        if command.is_dispatcher() {
             let args = line.values(Target::Argument);
             let args = admit::check_arguments(command, args, std::mem::take(&mut line.faults))?;
             return self.dispatch(command, args);

@@ -56,7 +56,8 @@ pub(crate) fn verify_addition<'a>(
 fn verify_schemas(command: &Command) -> Result<()> {
     command.signature()?;
     let declared = &command.declared;
-    let returns_effect = || (command.output_schema)()["properties"].get("effect").is_some();
+    let returns_effect =
+        || command.output_schema.for_output()["properties"].get("effect").is_some();
     if declared.danger != Some(Danger::Safe) && declared.effect.is_none() && !returns_effect() {
         return Err(command.misdeclared("a command that writes must declare its effect"));
     }
@@ -111,7 +112,7 @@ impl Command {
 
     fn derive_signature(&self) -> Result<Signature, String> {
         let declared = &self.declared;
-        let mut signature = Signature::from_schema(&(self.input_schema)())
+        let mut signature = Signature::from_schema(&self.input_schema.for_input())
             .ok_or("its arguments must be a struct with named fields")?;
 
         let paging: Vec<_> = declared.paging.iter().flat_map(page::params).collect();

@@ -73,6 +73,13 @@ pub(crate) struct Options {
     pub version: bool,
 }
 
+impl Options {
+    /// Whether something about the program is to be printed in place of running a command.
+    pub fn asks_for_facts(&self) -> bool {
+        self.version || self.schema || self.output_schema || self.show_config
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Format {

@@ -4,15 +4,14 @@
 mod check;
 mod describe;
 mod read;
+mod typed;
 
 use std::collections::HashMap;
 
-use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Error, Result};
+pub(crate) use typed::Schema;
+pub use typed::decode;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Shape {
@@ -123,34 +122,4 @@ impl Shape {
             *self = Self::Any;
         }
     }
-}
-
-pub(crate) fn input_schema<A: JsonSchema>() -> Value {
-    schema_for::<A>(SchemaSettings::draft07())
-}
-
-pub(crate) fn output_schema<O: JsonSchema>() -> Value {
-    schema_for::<O>(SchemaSettings::draft07().for_serialize())
-}
-
-fn schema_for<T: JsonSchema>(mut settings: SchemaSettings) -> Value {
-    settings.inline_subschemas = true;
-    settings.meta_schema = None;
-    settings.into_generator().into_root_schema_for::<T>().to_value()
-}
-
-/// Deserializes checked arguments, naming the field if the type has objections of its own.
-pub(crate) fn decode<A: DeserializeOwned>(args: &Value) -> Result<A> {
-    serde_path_to_error::deserialize(args).or_else(|cause| {
-        // `()` and unit structs, which stand for no arguments, deserialize only from null.
-        A::deserialize(Value::Null).map_err(|_| {
-            let field = cause.path().to_string();
-            let reason = cause.inner().to_string();
-            let reason = reason.trim_end_matches('.');
-            match field.as_str() {
-                "." => Error::invalid("", format!("The arguments are not valid: {reason}.")),
-                _ => Error::invalid(&field, format!("`{field}` is not valid: {reason}.")),
-            }
-        })
-    })
 }
