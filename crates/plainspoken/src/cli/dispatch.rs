@@ -43,6 +43,7 @@ impl Cli {
             Some(plan) => plan,
             None => input::read(&self.session, "input_file", "-")?,
         };
+        let plan = plan.trim_start_matches('\u{feff}');
         let lines = (1..).zip(plan.lines()).filter(|(_, line)| !line.trim().is_empty());
         let mut console = self.console;
         if console.prints_json() {

@@ -112,11 +112,12 @@ fn aligned(rows: &[Vec<String>]) -> Vec<String> {
     rows.iter().map(|row| row.iter().zip(&widths).map(pad).collect()).collect()
 }
 
-/// The data's one list of records as a table; any other data as a single row.
+/// The data's first list of records, if possible not an empty one, as a table; any other data as a single row.
 pub(super) fn tsv(data: &Value) -> String {
-    let mut lists = data.as_object().into_iter().flat_map(|object| object.values());
-    let records =
-        lists.find(|list| list.as_array().is_some_and(|l| l.iter().all(Value::is_object)));
+    let fields = data.as_object().into_iter().flat_map(|object| object.values());
+    let lists =
+        fields.filter(|list| list.as_array().is_some_and(|l| l.iter().all(Value::is_object)));
+    let records = lists.min_by_key(|list| list.get(0).is_none());
     let rows = match records.unwrap_or(data) {
         Value::Null => Vec::new(),
         Value::Array(items) if items.is_empty() => Vec::new(),
@@ -149,4 +150,12 @@ pub(super) fn printable(text: &str) -> String {
         }
     }
     output
+}
+
+#[test]
+fn an_empty_list_does_not_hide_the_records_from_a_table() {
+    let data =
+        serde_json::json!({ "skipped": [], "found": [{ "name": "a" }], "more": [{ "b": 1 }] });
+    assert_eq!(tsv(&data), "name\na\n");
+    assert_eq!(tsv(&serde_json::json!({ "found": [], "count": 0 })), "");
 }
