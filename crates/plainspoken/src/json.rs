@@ -159,6 +159,11 @@ pub(crate) fn to_value(value: impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_else(|cause| format!("(not JSON: {cause})").into())
 }
 
+/// JSON on one line. `Value`'s `Display` gives the same, through a slower writer.
+pub(crate) fn to_line(value: &Value) -> String {
+    serde_json::to_string(value).expect("a value has a JSON form")
+}
+
 /// A stable 32-digit hash.
 pub(crate) fn digest(text: &str) -> String {
     uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, text.as_bytes()).simple().to_string()

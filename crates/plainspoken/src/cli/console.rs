@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::text;
 use crate::call::ProgressSink;
+use crate::json::to_line;
 use crate::run::{Format, Options, Reply, variable};
 use crate::{Error, Exit};
 
@@ -89,7 +90,7 @@ impl Console {
     pub fn json(self, value: &Value) -> Exit {
         match self.watched && self.format != Format::Jsonl {
             true => self.print(&format!("{value:#}\n")),
-            false => self.print(&format!("{value}\n")),
+            false => self.print(&(to_line(value) + "\n")),
         }
     }
 

@@ -18,10 +18,13 @@ use tokio::time::{sleep, sleep_until, timeout};
 
 use super::tools;
 use crate::call::cancelled;
+use crate::json::to_line;
 use crate::run::{GRACE, Invocation, Reply, Session, admit, panicked};
 use crate::{Call, Command, Result, builtin};
 
 const EXTENSIONS_INTERVAL: Duration = Duration::from_secs(1);
+/// The client is not kept waiting while a reply of more bytes than this is freed.
+const SLOW_TO_FREE: usize = 64 << 10;
 
 /// How long a call runs alone before the next may start. Threads that start together race, so
 /// this is what makes quick calls take effect in the order they came; slow ones still overlap.
@@ -202,8 +205,12 @@ impl ServerHandler for Server {
         let images = std::mem::take(&mut reply.images)
             .into_iter()
             .map(|image| ContentBlock::image(BASE64_STANDARD.encode(image.bytes), image.mime_type));
-        let envelope = ContentBlock::text(reply.into_envelope().to_string());
-        let content = std::iter::once(envelope).chain(images).collect();
+        let envelope = reply.into_envelope();
+        let text = to_line(&envelope);
+        if text.len() > SLOW_TO_FREE {
+            tokio::task::spawn_blocking(move || drop(envelope));
+        }
+        let content = std::iter::once(ContentBlock::text(text)).chain(images).collect();
         let result = if failed { CallToolResult::error } else { CallToolResult::success };
         Ok(result(content).into())
     }

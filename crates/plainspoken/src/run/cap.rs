@@ -22,7 +22,7 @@ pub(super) fn shrink(data: &mut Value, limit: usize) -> Vec<Cut> {
         if bytes <= limit || data.is_null() {
             return cuts;
         }
-        match cut(data, bytes - limit, "data".into()).filter(|_| cuts.len() < MAX_CUTS) {
+        match cut(data, bytes, bytes - limit, "data".into()).filter(|_| cuts.len() < MAX_CUTS) {
             Some(cut) => cuts.push(cut),
             None => {
                 *data = Value::Null;
@@ -37,9 +37,9 @@ pub(super) fn shrink(data: &mut Value, limit: usize) -> Vec<Cut> {
     }
 }
 
-/// Removes up to `excess` bytes from the part of `value` that is most to blame.
-fn cut(value: &mut Value, excess: usize, field: String) -> Option<Cut> {
-    let budget = size(value).saturating_sub(excess);
+/// Removes up to `excess` bytes from the part of `value`, which has `bytes`, that is most to blame.
+fn cut(value: &mut Value, bytes: usize, excess: usize, field: String) -> Option<Cut> {
+    let budget = bytes.saturating_sub(excess);
     let (total, returned, unit) = match value {
         Value::String(text) => {
             let total = text.len();
@@ -51,18 +51,20 @@ fn cut(value: &mut Value, excess: usize, field: String) -> Option<Cut> {
         Value::Array(items) => {
             let total = items.len();
             if total == 1 {
-                return cut(&mut items[0], excess, format!("{field}[0]"));
+                return cut(&mut items[0], bytes - "[]".len(), excess, format!("{field}[0]"));
             }
             items.truncate(fitting(items.iter().map(size), budget).max(1));
             (total, items.len(), "items")
         }
         Value::Object(entries) => {
             let total = entries.len();
-            let (key, heaviest) = entries.iter_mut().max_by_key(|(_, value)| size(value))?;
-            if size(heaviest) * MAX_CUTS >= budget + excess {
-                return cut(heaviest, excess, format!("{field}.{key}"));
+            let sizes: Vec<_> = entries.values().map(size).collect();
+            let weighed = entries.iter_mut().zip(&sizes);
+            let ((key, heaviest), &weight) = weighed.max_by_key(|(_, weight)| **weight)?;
+            if weight * MAX_CUTS >= budget + excess {
+                return cut(heaviest, weight, excess, format!("{field}.{key}"));
             }
-            let sizes = entries.iter().map(|(key, value)| key.len() + 3 + size(value));
+            let sizes = entries.keys().zip(sizes).map(|(key, size)| key.len() + 3 + size);
             let kept = fitting(sizes, budget);
             *entries = std::mem::take(entries).into_iter().take(kept).collect();
             (total, kept, "entries")
