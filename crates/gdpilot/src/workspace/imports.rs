@@ -104,7 +104,7 @@ impl Work<'_> {
         self.flush()?;
         self.space.announce_saved_scenes();
         let is_warm = matches!(self.space.editor, Slot::Ready(_)) || self.space.has_person();
-        if is_warm || !self.space.is_ready_to_play() {
+        if is_warm || !self.space.is_imported() {
             self.editor()?;
         }
         Ok(())
@@ -113,7 +113,7 @@ impl Work<'_> {
 
 impl Workspace {
     /// Whether the cache is current by its own account, or else is as our editor last left it.
-    fn is_ready_to_play(&self) -> bool {
+    pub(super) fn is_imported(&self) -> bool {
         let (project, record) = (&self.launcher.project, self.launcher.state.import_record());
         self.index.is_imported(project) && !self.index.has_newer_options(project)
             || fs::read_to_string(record).ok() == Some(self.import_fingerprint())
