@@ -169,8 +169,11 @@ fn serve(
     let (stream, _) = accepted??;
     drop(listener);
     shared.upgrade()?.lock().wire = Wire::new(stream.try_clone().ok()?, 0).ok();
-    let mut wire = Wire::new(stream, MAX_MESSAGE_BYTES).ok()?;
+    let mut wire = Wire::new(stream.try_clone().ok()?, MAX_MESSAGE_BYTES).ok()?;
     loop {
+        // The engine holds back each message until the last is acknowledged, which takes 40 ms.
+        #[cfg(target_os = "linux")]
+        let _ = std::os::linux::net::TcpStreamExt::set_quickack(&stream, true);
         match wire.receive(Instant::now()) {
             Ok(Received::Nothing) => drop(shared.upgrade()?),
             Ok(Received::Message(message)) => {

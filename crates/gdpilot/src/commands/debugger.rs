@@ -200,7 +200,7 @@ struct At {
 }
 
 fn variables(session: &mut Session, At { game, level }: At) -> Result<Variables> {
-    session.debug(game, |play| play.variables(level.unwrap_or(0)))
+    session.debug(game, |play| play.variables(level.unwrap_or(0), |_| true))
 }
 
 #[derive(Deserialize, JsonSchema)]

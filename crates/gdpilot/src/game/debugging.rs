@@ -100,13 +100,16 @@ impl Play<'_> {
         });
         let error = (!reason.starts_with("Breakpoint")).then_some(reason);
         let reason = if error.is_some() { "error" } else { "breakpoint" };
-        let (stack, locals) = (stack.collect(), self.variables(0)?.locals);
+        let locals = self.variables(0, |scope| scope == Scope::Local)?.locals;
+        let stack = stack.collect();
         Ok(Some(Pause { reason, error, file, line, source, stack, locals }))
     }
 
-    pub fn variables(&mut self, level: u32) -> Result<Variables> {
-        let all = self.debugger_at(level)?.variables(level, self.caller.deadline)?;
-        let names = self.name_objects(&all, has_self(&all).then_some(level))?;
+    pub fn variables(&mut self, level: u32, is_wanted: fn(Scope) -> bool) -> Result<Variables> {
+        let mut all = self.debugger_at(level)?.variables(level, self.caller.deadline)?;
+        let level_with_self = has_self(&all).then_some(level);
+        all.retain(|variable| is_wanted(variable.scope));
+        let names = self.name_objects(&all, level_with_self)?;
         let mut variables = Variables::default();
         for variable in all {
             let group = match variable.scope {
