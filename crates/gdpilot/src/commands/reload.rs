@@ -7,7 +7,8 @@ use plainspoken::{Command, Danger, Effect};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::codes::{COMPILATION_FAILED, GAME_NOT_RUNNING};
+use super::game::Which;
+use crate::codes::{COMPILATION_FAILED, GAME_NOT_RUNNING, GAME_PAUSED, LOAD_FAILED};
 use crate::error::Result;
 use crate::host::{Handlers, Session};
 use crate::live::Problems;
@@ -21,7 +22,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         )
         .danger(Danger::Mutating)
         .runs_code()
-        .errors(&[GAME_NOT_RUNNING, COMPILATION_FAILED])
+        .errors(&[GAME_NOT_RUNNING, GAME_PAUSED, COMPILATION_FAILED, LOAD_FAILED])
         .external()
         .keywords(&["hot", "live", "script", "update"])
         .example("After editing a script", "gdpilot game reload"),
@@ -45,11 +46,6 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         .keywords(&["scan", "import", "ready"])
         .example("Import a fresh clone", "gdpilot editor wait-for-idle"),
     ]
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Which {
-    game: Option<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -1,13 +1,13 @@
 //! Bringing a running game's scripts and resources up to date with the disk.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::SystemTime;
 
 use gdpilot_engine::{Call, Object, Origin, Variant, args};
 use gdpilot_project::ResPath;
 
 use super::Play;
-use crate::codes::COMPILATION_FAILED;
+use crate::codes::{COMPILATION_FAILED, LOAD_FAILED};
 use crate::error::{Error, Result};
 use crate::live::Problems;
 use crate::live::variables::{copy_variable, scripted_nodes, variable_names};
@@ -58,12 +58,28 @@ impl Play<'_> {
         for (script, nodes) in &nodes {
             self.initialise_new_variables(*script, nodes, &known[script])?;
         }
+        self.replace_resources(&others)?;
+        self.game.loaded_at = as_of;
+        Ok(loaded)
+    }
+
+    fn replace_resources(&mut self, paths: &[ResPath]) -> Result<()> {
         let replace = |path: &ResPath| {
             Call::new("ResourceLoader", "load", args![path.as_str(), "", CACHE_MODE_REPLACE])
         };
-        self.game.engine.call_all(others.iter().map(replace))?;
-        self.game.loaded_at = as_of;
-        Ok(loaded)
+        let engine = &mut self.game.engine;
+        let mark = engine.log().last_id();
+        engine.call_all(paths.iter().map(replace))?;
+        // The engine returns the old copy, so only its log tells.
+        let failed = engine.log().problems_since(mark).find_map(|entry| {
+            entry.message.strip_prefix("Failed loading resource: ").map(str::to_owned)
+        });
+        match failed {
+            None => Ok(()),
+            Some(path) => Err(Error::new(LOAD_FAILED, format!("The game cannot load {path}"))
+                .with_data(self.game.new_problems())
+                .suggest("The other files were reloaded. Repair this one, and reload again.")),
+        }
     }
 
     fn loaded(&mut self, files: &[ResPath]) -> Result<Vec<ResPath>> {
@@ -133,7 +149,6 @@ impl Play<'_> {
         known: &HashSet<String>,
     ) -> Result<()> {
         let engine = &mut self.game.engine;
-        let mut unset = std::collections::BTreeSet::new();
         let new = &variable_names(engine, nodes[0])? - known;
         if new.is_empty() {
             return Ok(());
@@ -151,7 +166,8 @@ impl Play<'_> {
             let pattern = format!(r"@onready\s+var\s+{}\b", regex::escape(name));
             regex::Regex::new(&pattern).is_ok_and(|pattern| pattern.is_match(&source))
         };
-        unset.extend(new.iter().map(String::as_str).filter(|n| !can_make || waits_for_ready(n)));
+        let unset = new.iter().map(String::as_str).filter(|n| !can_make || waits_for_ready(n));
+        let unset: BTreeSet<_> = unset.collect();
         if !unset.is_empty() {
             let list = abridged(unset.into_iter());
             let message = format!("Nodes that already exist have no initial value for {list}.");

@@ -147,4 +147,8 @@ fn a_game_reloads_a_hundred_times_out_of_a_hundred() {
     assert_eq!(sandbox.call("game_reload", json!({}))["warnings"][0]["code"], "VARIABLES_UNSET");
     // Only the scene gave it this resource, so the node has kept its state throughout.
     assert_eq!(read(&mut sandbox, "tint:interpolation_mode"), 1);
+
+    // The second time, it is still due.
+    sandbox.write("tint.tres", sandbox.read("tint.tres") + "offsets = (\n");
+    (0..2).for_each(|_| drop(sandbox.fails("game_reload", json!({}), "LOAD_FAILED")));
 }
