@@ -73,7 +73,7 @@ impl Target {
         let implied =
             self.game.map(|_| Channel::Game).or(self.scene.as_ref().map(|_| Channel::Editor));
         let is_editor = channel.or(implied).unwrap_or(default) == Channel::Editor;
-        if if is_editor { self.game.is_some() } else { self.scene.is_some() } {
+        if is_editor && self.game.is_some() || !is_editor && self.scene.is_some() {
             let message = "`game` goes with channel runtime, and `scene` with channel editor.";
             return Err(Error::new(INVALID_PARAMS, message));
         }
@@ -204,7 +204,8 @@ fn emit(session: &mut Session, args: Emit) -> Result<Emitted> {
         session.play(args.target.game, |play| {
             let (node, code) = emission(&mut play.tree(), &args)?;
             let listeners = play.tree().connections(node.object, &args.signal_name)?.len();
-            Ok((node, listeners, in_game(play, &code, Some(&args.node_path))?))
+            let executed = in_game(play, &code, Some(&node.path))?;
+            Ok((node, listeners, executed))
         })?
     };
     if listeners == 0 {

@@ -264,7 +264,7 @@ fn animate(session: &mut Session, InGame { game, args }: InGame<Animate>) -> Res
         let mut tree = play.tree();
         let node = tree.node(&args.node_path)?;
         let code = playback_code(&mut tree, &node, &args)?;
-        play.execute(&code, Some(&args.node_path))?;
+        play.execute(&code, Some(&node.path))?;
         let engine = play.tree().engine;
         let [name, playing] = engine.call_each([
             Call::new(node.object, "get_assigned_animation", args![]),

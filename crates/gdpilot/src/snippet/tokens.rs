@@ -52,8 +52,10 @@ impl Token<'_> {
 
     /// The path of a [`Kind::Node`], as a string literal.
     pub fn node_path(&self) -> String {
-        let path = self.text.trim_start_matches('$').replace(['"', '\''], "");
-        format!("\"{path}\"")
+        let (sign, rest) = self.text.split_at(1);
+        let path =
+            rest.strip_prefix(['"', '\'']).map_or(rest, |quoted| &quoted[..quoted.len() - 1]);
+        serde_json::json!(format!("{}{path}", sign.trim_matches('$'))).to_string()
     }
 
     fn ends_operand(&self) -> bool {
@@ -127,9 +129,9 @@ mod tests {
 
     #[test]
     fn nodes_are_told_from_remainders_and_text() {
-        let all = tokens("$A/%B.x %y and %C or '$D' # $E\n%\"F G\"");
+        let all = tokens("$A/%B.x %y and %C or '$D' # $E\n%\"F's G\"");
         let nodes = all.iter().filter(|token| token.kind == Kind::Node).map(Token::node_path);
-        assert_eq!(nodes.collect::<Vec<_>>(), ["\"A/%B\"", "\"%C\"", "\"%F G\""]);
+        assert_eq!(nodes.collect::<Vec<_>>(), ["\"A/%B\"", "\"%C\"", "\"%F's G\""]);
         assert_eq!(split_at("(a or b) or 'c or d'", &["or"]), ["(a or b)", "'c or d'"]);
     }
 }

@@ -91,6 +91,10 @@ fn nodes(game: &mut Sandbox) {
         "changed(points: int, at: Vector2)",
     );
 
+    game.execute("get_window().title_changed.connect(func(): print('heard'))");
+    let at_root = json!({ "node_path": ".", "signal_name": "title_changed", "channel": "game" });
+    assert_eq!(game.ok("signal_emit", at_root)["output"], json!(["heard"]));
+
     let mut animate = |mut args: serde_json::Value| {
         args["node_path"] = "AnimationPlayer".into();
         game.call("animation_player_control", args)
