@@ -67,7 +67,7 @@ fn suites_are_found_and_no_fault_of_theirs_passes() {
         ("test/test_set_up.gd", &suite("GutTest", GUT_SET_UP, "")),
         ("test/test_broken.gd", "extends GutTest\nfunc test_a(:"),
         ("test/test_mistyped.gd", &suite("GutTset", "", "")),
-        ("test/unit_test.gd", &suite("GdUnitTestSuite", GDUNIT, "func test_ignored(): pass")),
+        ("test/unit_test.gd", &suite("GdUnitTestSuite", GDUNIT, "func test_go(): pass")),
     ]);
     let run = sandbox.cli(&["test", "--jobs", "1"]);
     let expected = [
@@ -78,7 +78,7 @@ fn suites_are_found_and_no_fault_of_theirs_passes() {
         "unit_test.gd test_null failed 7",
         "test_mixed.gd test_later skipped",
         "test_mixed.gd test_idle skipped",
-        "unit_test.gd test_ignored skipped",
+        "unit_test.gd test_go skipped",
         "test_mixed.gd test_good passed",
         "test_mixed.gd TestInner.test_inner passed",
         "test_set_up.gd test_good passed",

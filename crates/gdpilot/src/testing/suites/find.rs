@@ -1,5 +1,6 @@
 //! Telling which scripts are test suites, without loading them: a broken one must be found too.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use gdpilot_project::{Index, Project, ResPath};
@@ -49,8 +50,11 @@ impl Suite {
     /// over in silence counts as skipped.
     pub(super) fn select(&self, mut outcomes: Vec<Outcome>) -> Vec<Outcome> {
         if outcomes.iter().all(|test| test.name != self.path.stem()) {
-            let is_listed = |name: &&String| outcomes.iter().any(|test| test.name.contains(*name));
-            let missing: Vec<_> = self.declared.iter().filter(|name| !is_listed(name)).collect();
+            // A name may come with an inner class before it, or with parameters after it.
+            let words = outcomes.iter().flat_map(|test| test.name.split(['.', ':', ' ', '(', '[']));
+            let listed: HashSet<_> = words.collect();
+            let missing = self.declared.iter().filter(|name| !listed.contains(name.as_str()));
+            let missing: Vec<_> = missing.collect();
             let reason = format!("{} did not run it.", self.framework.name());
             let skipped =
                 |name: &String| Outcome { name: name.clone(), ..self.outcome() }.skipped(&reason);
