@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::codes::UNKNOWN_CLASS;
 use crate::engines::{self, Needs};
 use crate::error::{Error, Result};
-use crate::host::{Handlers, project_of};
+use crate::host::Handlers;
 
 pub fn commands(_: &mut Handlers) -> Vec<Command> {
     let description = "Open a class's page in the manual for the project's Godot version. With no display, return its URL.";
@@ -38,10 +38,7 @@ struct Opened {
 }
 
 fn open(call: &Call, Open { class_name }: Open) -> Result<Opened> {
-    let project = match project_of(call) {
-        Err(_) if call.setting("project").is_none() => None,
-        project => Some(project?),
-    };
+    let project = engines::project_if_any(call)?;
     if let (Some(project), Some(class)) = (&project, &class_name)
         && let Some(script) = gdpilot_project::Index::build(project).class(class)
     {

@@ -70,10 +70,8 @@ struct Installed {
 }
 
 fn install(call: &Call, args: Install) -> Result<Installed> {
-    let needs = match project_of(call) {
-        Err(_) if call.setting("project").is_none() => Needs::default(),
-        project => Needs::of(&project?)?,
-    };
+    let project = engines::project_if_any(call)?;
+    let needs = project.as_ref().map(Needs::of).transpose()?.unwrap_or_default();
     let wanted = wanted(&args, &needs)?;
     let parts = args.parts.unwrap_or(if needs.templates { Parts::All } else { Parts::Editor });
     let present = Installed::look(&wanted.release, parts)?;

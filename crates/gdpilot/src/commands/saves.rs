@@ -70,7 +70,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
     commands
         .map(|command| {
             command
-                .errors(&[GAME_NOT_RUNNING])
+                .errors(&[GAME_NOT_RUNNING, GAME_PAUSED])
                 .positional("path")
                 .keywords(&["savegame", "progress", "slot"])
         })
@@ -157,17 +157,18 @@ impl Address {
 
 impl Place {
     fn failure(&self, code: plainspoken::Code) -> impl Fn(io::Error) -> Error {
-        move |cause| {
-            match (cause.kind(), self.store) {
-            (io::ErrorKind::NotFound, store) => Error::new(NOT_FOUND, format!("There is no {}.", self.path))
-                .context("store", store)
-                .suggest(if store == Store::Playtest {
-                    "What a game writes goes when it ends, unless it was started with keep_saves. The player's own files are in store=player."
-                } else {
-                    "List the files with save_list."
-                }),
+        const ELSEWHERE: &str = "What a game writes goes when it ends, unless it was started with \
+            keep_saves. The player's own files are in store=player.";
+        let advice = if self.store == Store::Playtest {
+            ELSEWHERE
+        } else {
+            "List the files with save_list."
+        };
+        move |cause| match cause.kind() {
+            io::ErrorKind::NotFound => Error::new(NOT_FOUND, format!("There is no {}.", self.path))
+                .context("store", self.store)
+                .suggest(advice),
             _ => Error::new(code, format!("{}: {cause}.", self.path)),
-        }
         }
     }
 }

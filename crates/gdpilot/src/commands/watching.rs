@@ -162,7 +162,7 @@ fn sheet(session: &mut Session, args: Sheet) -> Result<Pictured> {
         let frames = look_along(play, (1..count).map(|_| every), |play| {
             let picture = play.picture()?;
             let sheet = sheet.get_or_insert_with(|| ContactSheet::new(count, picture.dimensions()));
-            sheet.put(place, play.game.frame(), &picture);
+            sheet.put(place, play.game.frame(), picture);
             place += 1;
             Ok(())
         })?;

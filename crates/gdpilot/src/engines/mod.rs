@@ -44,6 +44,14 @@ impl Needs {
     }
 }
 
+/// For a command that also works outside a project. One that the caller names must be there.
+pub fn project_if_any(call: &Call) -> Result<Option<Project>> {
+    match project_of(call) {
+        Err(_) if call.setting("project").is_none() => Ok(None),
+        project => project.map(Some),
+    }
+}
+
 /// The editor that the caller names, else ours for the project's version, else the machine's own,
 /// else our newest.
 pub fn locate(call: &Call) -> gdpilot_engine::Result<PathBuf> {

@@ -1,9 +1,9 @@
 //! Several frames in one picture, each with its number.
 
-use image::{Rgb, RgbImage, imageops};
+use image::{DynamicImage, Rgb, RgbImage, imageops};
 
-/// The most that a model takes inline.
-const MAX_SIDE: u32 = 2000;
+use super::picture::MAX_INLINE_SIDE;
+
 const GAP: u32 = 4;
 /// Each digit is five rows of three dots, read from the top left.
 const DIGITS: [u16; 10] =
@@ -21,15 +21,17 @@ impl ContactSheet {
     pub fn new(count: u32, (width, height): (u32, u32)) -> Self {
         let columns = f64::from(count).sqrt().ceil() as u32;
         let grid = [columns, count.div_ceil(columns)];
-        let room = |cells: u32, side| f64::from((MAX_SIDE - GAP) / cells - GAP) / f64::from(side);
+        let room =
+            |cells: u32, side| f64::from((MAX_INLINE_SIDE - GAP) / cells - GAP) / f64::from(side);
         let scale = room(grid[0], width).min(room(grid[1], height)).min(1.0);
         let cell = [width, height].map(|side| ((f64::from(side) * scale) as u32).max(1));
         let [width, height] = [0, 1].map(|axis| grid[axis] * (cell[axis] + GAP) + GAP);
         Self { picture: RgbImage::from_pixel(width, height, Rgb([32; 3])), columns, cell }
     }
 
-    pub fn put(&mut self, place: u32, frame: u64, picture: &RgbImage) {
-        let mut cell = imageops::thumbnail(picture, self.cell[0], self.cell[1]);
+    pub fn put(&mut self, place: u32, frame: u64, picture: RgbImage) {
+        let [width, height] = self.cell;
+        let mut cell = DynamicImage::from(picture).thumbnail_exact(width, height).into_rgb8();
         imageops::replace(&mut cell, &label(frame), 0, 0);
         let corner = |index: u32, side| i64::from(GAP + index * (side + GAP));
         let (x, y) = (

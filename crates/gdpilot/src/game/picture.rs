@@ -19,7 +19,7 @@ use crate::live::LiveTree;
 const FORMAT_RGB8: i32 = 4;
 const OWN_FOLDER: &str = "user://screenshots/";
 /// A larger image can break every later turn of a conversation.
-const MAX_INLINE_SIDE: u32 = 2000;
+pub const MAX_INLINE_SIDE: u32 = 2000;
 /// As base64 this stays under the 1 MB that some clients allow a result.
 const MAX_INLINE_BYTES: usize = 700_000;
 const KEPT_UNNAMED: usize = 200;

@@ -144,6 +144,7 @@ fn endings(game: &mut Sandbox) {
     game.start("faulty", "none");
     let error = game.ok("game_step", json!({ "frames": 10 }))["errors"][0].take();
     assert_eq!((&error["file"], &error["line"]), (&json!("res://faulty.gd"), &json!(6)));
+    assert_eq!(error["stack"][0]["function"], "_physics_process");
     let quit = game.refuses("game_step", json!({ "until": "false" }), "CONDITION_NOT_MET", "quit");
     assert_eq!((&quit["data"]["exited"], &quit["data"]["errors"]), (&json!(true), &json!([])));
     game.fails("game_step", json!({}), "GAME_NOT_RUNNING");
@@ -151,6 +152,14 @@ fn endings(game: &mut Sandbox) {
     assert_eq!((&log["running"], &log["lines"][0]["line"]), (&json!(false), &json!(6)));
 
     game.start("faulty", "none");
+    let noise = "for i in 3: push_error('often'); push_warning('mind'); print('line ', i)";
+    let noisy = game.ok("execute_code", json!({ "code": noise }));
+    for (list, message) in [("errors", "often"), ("engine_warnings", "mind")] {
+        assert_eq!(noisy[list], json!([{ "message": message, "count": 3 }]));
+    }
+    let query = json!({ "text_filter": r"^LINE \d", "is_regex": true, "since_id": 0, "limit": 2 });
+    let page = game.ok("debugger_get_log", query);
+    assert_eq!((&page["lines"][1]["message"], &page["has_more"]), (&json!("line 1"), &json!(true)));
     game.execute("get_tree().quit(3)");
     game.refuses("game_step", json!({ "frames": 5 }), "ENGINE_EXITED", "exit code 3");
 
