@@ -125,6 +125,12 @@ impl Runner {
     }
 }
 
+/// However many frames are asked for, only a game that is too slow to play counts as hung.
+pub fn time_limit(frames: u32) -> Duration {
+    const SLOWEST_FPS: u32 = 30;
+    Duration::from_secs(player::DEFAULT_TIMEOUT_SECONDS.max(frames / SLOWEST_FPS).into())
+}
+
 fn time_for_tests(caller: &Caller) -> Duration {
     caller.deadline.saturating_duration_since(Instant::now() + REPORT_TIME)
 }

@@ -5,15 +5,13 @@ use std::str::FromStr;
 use gdpilot_project::ResPath;
 
 use super::outcome::{Kind, Outcome};
-use super::player::{Case, DEFAULT_TIMEOUT_SECONDS};
+use super::player::Case;
 use super::playtest::{self, Playtest};
 use super::step::Step;
 use super::suites::{self, Suite};
 use crate::codes::{INVALID_PARAMS, NO_SCENE};
 use crate::error::{Error, Result};
 use crate::workspace::Work;
-
-const SLOWEST_FPS: u32 = 30;
 
 pub struct Selection {
     pub mode: Mode,
@@ -171,8 +169,7 @@ fn scene(work: &Work, named: Option<&str>) -> Result<ResPath> {
 fn scene_case(kind: Kind, scene: ResPath, seed: Option<i64>, frames: u32) -> Case {
     let steps = Vec::from_iter((kind == Kind::Smoke).then_some(Step::Wait { wait: frames }));
     let mut playtest = Playtest::new(&scene, seed, steps);
-    // However many frames were asked for, only a game too slow to play counts as hung.
-    playtest.timeout_seconds = Some(DEFAULT_TIMEOUT_SECONDS.max(frames / SLOWEST_FPS));
+    playtest.timeout_seconds = Some(super::time_limit(frames).as_secs() as u32);
     let name = match kind {
         Kind::Monkey => format!("{} survives monkey {}", scene.relative(), playtest.seed()),
         _ => format!("{} boots", scene.relative()),

@@ -7,7 +7,7 @@ mod staging;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gdpilot_engine::{ExportKind, Godot, Job, LoggedError, Supervisor};
 use gdpilot_project::Project;
@@ -139,7 +139,7 @@ impl Exporter<'_> {
         let (root, what) = (self.project.root(), (self.preset.name.as_str(), kind));
         let job =
             Job::export(&self.supervisor, self.scratch, &self.godot, root, what, &staging.target)?;
-        let (code, errors) = self.finish(&job)?;
+        let (code, errors) = self.finish(&job, Duration::MAX)?;
         // With only the debug template, or only the other, the engine tries to open no path.
         let lacks_template = |error: &&LoggedError| {
             [
@@ -200,7 +200,7 @@ impl Exporter<'_> {
         is_release: bool,
     ) -> Result<()> {
         let job = Job::smoke(&self.supervisor, self.scratch, program, pack, frames)?;
-        let (code, errors) = self.finish(&job)?;
+        let (code, errors) = self.finish(&job, crate::testing::time_limit(frames))?;
         // Some release templates log errors of their own in any game.
         let is_the_games =
             |error: &LoggedError| !is_release || error.place.is_some() || is_loss(error);
@@ -217,8 +217,9 @@ impl Exporter<'_> {
         ))
     }
 
-    fn finish(&self, job: &Job) -> Result<(Option<i32>, Vec<LoggedError>)> {
-        loop {
+    fn finish(&self, job: &Job, limit: Duration) -> Result<(Option<i32>, Vec<LoggedError>)> {
+        let started = Instant::now();
+        while started.elapsed() < limit {
             self.call.checkpoint().map_err(|stop| Error(stop).detail(job.process.output()))?;
             if let Some(status) = job.process.wait(Duration::from_millis(100)) {
                 let mut errors = job.errors();
@@ -226,6 +227,10 @@ impl Exporter<'_> {
                 return Ok((status.code(), errors));
             }
         }
+        let message = format!("The exported game had not ended after {} seconds.", limit.as_secs());
+        Err(Error::new(SMOKE_FAILED, message)
+            .detail(job.process.output())
+            .suggest("Look for an endless loop, or leave the run out with smoke_frames=0."))
     }
 }
 
