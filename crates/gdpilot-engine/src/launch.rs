@@ -18,8 +18,9 @@ use crate::{
 };
 
 const ENTRY: &str = include_str!("../bridge/entry.gd");
-pub(crate) const SCRIPTS: [(&str, &str); 5] = [
+pub(crate) const SCRIPTS: [(&str, &str); 6] = [
     ("bridge.gd", include_str!("../bridge/bridge.gd")),
+    ("fingerprint.gd", include_str!("../bridge/fingerprint.gd")),
     ("link.gd", include_str!("../bridge/link.gd")),
     ("log_tap.gd", include_str!("../bridge/log_tap.gd")),
     ("on_screen.gd", include_str!("../bridge/on_screen.gd")),
@@ -145,13 +146,14 @@ impl GameOptions {
         match &self.screen {
             Screen::None => command.arg("--headless"),
             Screen::Virtual => command
-                .args(["--audio-driver", "Dummy", "--disable-render-loop", "--disable-vsync"])
+                .args(["--audio-driver", "Dummy", "--disable-render-loop"])
                 .args(["--windowed", "--position", "0,0"])
                 .args(["--resolution", &format!("{width}x{height}")]),
             Screen::Window(variables) => command.envs(variables.iter().cloned()),
         };
         // Pop-ups inside the window can be clicked and photographed.
         command.arg("--single-window");
+        command.args(self.is_unattended().then_some("--disable-vsync"));
         match self.stepped_fps {
             Some(fps) => drop(command.args(["--fixed-fps", &fps.to_string()])),
             None => settings["clock_is_free"] = true.into(),
@@ -170,6 +172,15 @@ impl GameOptions {
         settings["seed"] = self.seed.to_string().into();
     }
 
+    /// Whether it has a window that no person can play in: an unseen one, or one that is frozen.
+    fn is_unattended(&self) -> bool {
+        match self.screen {
+            Screen::None => false,
+            Screen::Virtual => true,
+            Screen::Window(_) => self.stepped_fps.is_some(),
+        }
+    }
+
     /// What the bridge calls before any of the project's code runs.
     fn first_calls(&self) -> Vec<Variant> {
         const MOUSE_PASSTHROUGH: i32 = 7;
@@ -177,10 +188,12 @@ impl GameOptions {
         let mut call = |singleton: &str, method: &str, arguments: Vec<Variant>| {
             calls.push(args![singleton, method, arguments].into());
         };
-        if matches!(self.screen, Screen::Virtual) {
-            // Scripts can ask the display where the pointer is, so it starts where it would with
-            // none. Moving it must not make events on top of ours.
+        if self.is_unattended() {
+            // Moving the pointer must not make events on top of ours.
             call("DisplayServer", "window_set_flag", args![MOUSE_PASSTHROUGH, true]);
+        }
+        if matches!(self.screen, Screen::Virtual) {
+            // Scripts can ask the display where the pointer is, so it starts where it would with none.
             call("DisplayServer", "warp_mouse", args![Variant::Math(Type::Vector2i, vec![0.0; 2])]);
         }
         for (file, line) in self.debug.iter().flat_map(|debug| &debug.breakpoints) {

@@ -143,6 +143,11 @@ impl Log {
         self.problems.retain(|entry| !is_ours(entry));
     }
 
+    /// Ids go on counting, so a mark from before stays valid.
+    pub fn clear(&mut self) {
+        *self = Self { last_id: self.last_id, ..Self::default() };
+    }
+
     /// Pass this to `since` later to get what has come in between.
     pub fn last_id(&self) -> u64 {
         self.last_id

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::NoArguments;
 use crate::codes::*;
 use crate::error::{Error, Result};
-use crate::game::Clock;
+use crate::game::{Clock, Display};
 use crate::host::{Handlers, Session};
 use crate::testing::playtest::{self, Playtest, SUFFIX};
 use crate::testing::{self, Failure, Step, record};
@@ -62,12 +62,13 @@ struct Recorded {
 }
 
 fn game_record(session: &mut Session, args: Record) -> Result<Recorded> {
+    let (host, caller) = (session.host, session.caller);
     let path = session.project().resolve(&args.path)?;
     if playtest::stem(&path).is_none() {
         return Err(Error::new(INVALID_PATH, format!("{path} does not end in {SUFFIX}.")));
     }
     let expectations = args.expect.unwrap_or_default();
-    let (scene, seed, steps, frames) = session.play(args.game, |play| {
+    let (scene, seed, steps, frames, display) = session.play(args.game, |play| {
         if play.game.clock == Clock::Realtime {
             return Err(Error::new(INVALID_STATE, "A game on the wall clock cannot be repeated.")
                 .suggest("Start it with clock=stepped, and play again."));
@@ -83,7 +84,7 @@ fn game_record(session: &mut Session, args: Record) -> Result<Recorded> {
         if steps.is_empty() {
             return Err(Error::new(INVALID_STATE, "Nothing has been played yet."));
         }
-        Ok((play.game.scene.clone(), play.game.seed, steps, play.game.frame()))
+        Ok((play.game.scene.clone(), play.game.seed, steps, play.game.frame(), play.game.display))
     })?;
     let (count, mut playtest) = (steps.len(), Playtest::new(&scene, Some(seed), steps));
     playtest.name = args.name;
@@ -94,12 +95,11 @@ fn game_record(session: &mut Session, args: Record) -> Result<Recorded> {
         return Err(Error::new(ALREADY_EXISTS, format!("{path} exists."))
             .suggest("Choose another path, or set replace."));
     }
+    let (launcher, on_display) = (&host.launcher, display != Display::None);
+    let failure = record::try_out(launcher, caller, &scene, &mut playtest, on_display);
     work.write(Edit { path: path.clone(), before, after: Some(playtest.to_toml()?) })?;
-    let failure = record::try_out(&session.host.launcher, session.caller, scene, playtest);
     if let Some(Failure { message, .. }) = &failure {
-        session
-            .caller
-            .warn("REPLAY_FAILED", format!("It is saved, but fails when replayed: {message}"));
+        caller.warn("REPLAY_FAILED", format!("It is saved, but fails when replayed: {message}"));
     }
     Ok(Recorded { path, steps: count, frames, passes: failure.is_none() })
 }

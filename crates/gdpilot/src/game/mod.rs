@@ -14,6 +14,7 @@ mod screen;
 mod search;
 mod start;
 mod state;
+mod twin;
 mod waiting;
 
 use std::time::Duration;
@@ -33,6 +34,7 @@ pub use screen::Widget;
 pub use search::{Criteria, Found};
 use serde::{Deserialize, Serialize};
 pub use start::{DEFAULT_SEED, DisplayChoice, NO_DISPLAY_ADVICE, Plan};
+pub use twin::{Twin, UNREPEATABLE_ADVICE};
 pub use waiting::{Until, Waited};
 
 use crate::codes::TIMEOUT;
@@ -82,6 +84,8 @@ pub struct Game {
     /// The run that the engine has yet to answer, because it is at a break.
     unfinished: Option<Run>,
     interrupted: Option<waiting::Wait>,
+    /// The game that it is compared with, and the object that takes its own fingerprints.
+    twin: Option<(Twin, Object)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -193,14 +197,18 @@ impl Play<'_> {
             }
             let game = &mut *self.game;
             // One at a time under the debugger, so that a break is in a frame that we know.
-            let most = if game.has_debugger() { game.frame + 1 } else { end };
+            let most =
+                if game.has_debugger() || game.twin.is_some() { game.frame + 1 } else { end };
             let frames = game.inputs.next_frame().unwrap_or(most).min(most) - game.frame;
             game.let_breaks_pass(false);
             game.engine.start_run(frames, SLICE, until);
             game.unfinished = Some(Run::Frames);
-            match self.finish_run()? {
-                Stop::AllRun => {}
-                early => return Ok(early),
+            let stop = self.finish_run()?;
+            if stop != Stop::Quit {
+                self.compare_with_twin()?;
+            }
+            if stop != Stop::AllRun {
+                return Ok(stop);
             }
         }
         Ok(Stop::AllRun)

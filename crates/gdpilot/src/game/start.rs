@@ -132,6 +132,7 @@ impl Game {
             debugger,
             unfinished: is_paused.then_some(Run::Boot),
             interrupted: None,
+            twin: None,
         };
         if !is_paused {
             game.finish_boot()?;

@@ -33,6 +33,9 @@ pub struct Playtest<S = Step> {
     pub scene: Option<String>,
     /// Seeds the global random number generator. Default 1.
     pub seed: Option<i64>,
+    /// Play it on a display, even if no step takes a screenshot.
+    #[serde(default)]
+    pub display: bool,
     /// Skips the test, for this reason.
     pub skip: Option<String>,
     /// How long it may take on the wall clock. Default 120.
@@ -55,9 +58,19 @@ type Fault = (Error, Option<usize>);
 
 impl Playtest {
     pub fn new(scene: &ResPath, seed: Option<i64>, steps: Vec<Step>) -> Self {
-        let (name, skip, timeout_seconds, allow_errors) = Default::default();
+        let (name, display, skip, timeout_seconds, allow_errors) = Default::default();
         let scene = Some(scene.to_string());
-        Self { format: FORMAT, name, scene, seed, skip, timeout_seconds, allow_errors, steps }
+        Self {
+            format: FORMAT,
+            name,
+            scene,
+            seed,
+            display,
+            skip,
+            timeout_seconds,
+            allow_errors,
+            steps,
+        }
     }
 
     pub fn parse(path: ResPath, text: String) -> Result<(Self, Source), Box<Failure>> {
@@ -74,7 +87,7 @@ impl Playtest {
     }
 
     pub fn needs_display(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Screenshot { .. }))
+        self.display || self.steps.iter().any(|step| matches!(step, Step::Screenshot { .. }))
     }
 
     /// The text of a new file, with one step on each line.
@@ -84,6 +97,9 @@ impl Playtest {
             if let Some(value) = value {
                 let _ = writeln!(text, "{key} = {}", toml::Value::from(value.as_str()));
             }
+        }
+        if self.display {
+            text += "display = true\n";
         }
         let _ = writeln!(text, "seed = {}\n\nsteps = [", self.seed());
         for step in &self.steps {
@@ -114,7 +130,8 @@ fn read(text: &str) -> Result<(Playtest, Vec<Range<usize>>), Fault> {
         None => return Err(fault("a playtest begins with `format = 1`", Some(0))),
     }
     let file: Playtest<Spanned<Map<String, Value>>> = toml::from_str(text).map_err(syntax)?;
-    let Playtest { format, name, scene, seed, skip, timeout_seconds, allow_errors, steps } = file;
+    let Playtest { format, name, scene, seed, display, skip, timeout_seconds, allow_errors, steps } =
+        file;
     if steps.is_empty() {
         return Err(fault("a playtest needs at least one step", None));
     }
@@ -134,7 +151,10 @@ fn read(text: &str) -> Result<(Playtest, Vec<Range<usize>>), Fault> {
         }
     });
     let steps = steps.collect::<Result<_, _>>()?;
-    Ok((Playtest { format, name, scene, seed, skip, timeout_seconds, allow_errors, steps }, spans))
+    Ok((
+        Playtest { format, name, scene, seed, display, skip, timeout_seconds, allow_errors, steps },
+        spans,
+    ))
 }
 
 fn sentence(phrase: &str) -> String {

@@ -32,16 +32,23 @@ pub fn steps(history: &[Moment], end: u64) -> Vec<Step> {
     steps
 }
 
-/// Plays a new playtest once, and returns how it fails.
+/// Plays a new playtest, and returns how it fails. One that was played `on_display`, and passes
+/// only there, is made to ask for one.
 pub fn try_out(
     launcher: &Launcher,
     caller: &Caller,
-    scene: ResPath,
-    playtest: Playtest,
+    scene: &ResPath,
+    playtest: &mut Playtest,
+    on_display: bool,
 ) -> Option<Failure> {
-    let case = Case { kind: Kind::Playtest, name: String::new(), scene, playtest, source: None };
+    let (name, scene, source) = (String::new(), scene.clone(), None);
+    let case = Case { kind: Kind::Playtest, name, scene, playtest: playtest.clone(), source };
     let caller = &caller.branch(super::time_for_tests(caller));
-    Stage { launcher, caller, update: false, on_display: false }.replay(&case, None).failure
+    let replay =
+        |on_display| Stage { launcher, caller, update: false, on_display }.replay(&case, None);
+    let failure = replay(false).failure?;
+    playtest.display = on_display && replay(true).failure.is_none();
+    (!playtest.display).then_some(failure)
 }
 
 fn wait(frames: u64) -> Option<Step> {

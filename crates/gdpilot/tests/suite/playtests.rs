@@ -231,6 +231,30 @@ fn play_is_recorded_verified_updated_and_shrunk() {
 }
 
 #[test]
+fn verify_looks_inside_objects_and_into_frames_that_code_awaits() {
+    let sandbox = game();
+    let hide = "run = 'target = [{ 1: load(\"res://bag.gd\").new() }]'";
+    sandbox.write("bag.gd", "var itself = self\nvar coins = 0\n");
+    let flicker = "run = 'target[0][1].coins = OS.get_process_id(); \
+        await get_tree().process_frame; await get_tree().process_frame; target = null'";
+    playtest(&sandbox, "flicker", "", &[hide, "wait = 2", flicker, "wait = 2"]);
+    let run = sandbox.cli(&["test", "--verify"]);
+    failure(&run, "flicker", "NOT_REPEATABLE", "frame 3: /root/Game:target:coins was");
+}
+
+/// A renderer takes a random number as an emitter is made.
+#[test]
+fn play_that_only_repeats_on_a_display_is_recorded_with_one() {
+    let mut sandbox = game();
+    sandbox.ok("game_start", json!({ "display": "virtual" }));
+    let code = "var sparks = GPUParticles2D.new(); target = randi(); add_child(sparks)";
+    sandbox.ok("execute_code", json!({ "code": code }));
+    assert_eq!(sandbox.ok("game_record", json!({ "path": "a.playtest.toml" }))["passes"], true);
+    assert!(sandbox.read("a.playtest.toml").contains("\ndisplay = true\n"));
+    assert_eq!(sandbox.ok("test", json!({}))["passed"], 1);
+}
+
+#[test]
 fn the_published_schema_is_the_programs_own() {
     let sandbox = Sandbox::new(&[]);
     let printed = sandbox.program.command(&["playtest", "schema"]).output().unwrap().stdout;

@@ -7,7 +7,7 @@ use gdpilot_engine::{Type, Variant, args};
 use super::Properties;
 use super::aim::{Aim, Point, vector};
 use crate::error::Result;
-use crate::game::{Display, Play};
+use crate::game::{Clock, Display, Play};
 
 /// In the window's pixels.
 #[derive(Default)]
@@ -40,8 +40,11 @@ impl Play<'_> {
 
     fn place_pointer(&mut self, to: Point) -> Result<()> {
         self.game.inputs.pointer.position = to;
-        // With a display, `get_mouse_position` asks that and not the last event.
-        if self.game.display == Display::Virtual {
+        // With a display, `get_mouse_position` asks that and not the last event. In a window on the
+        // wall clock, the pointer is the person's.
+        if let (Display::Virtual, _) | (Display::Window, Clock::Stepped) =
+            (self.game.display, self.game.clock)
+        {
             let pixel = Variant::Math(Type::Vector2i, to.into());
             self.game.engine.call("DisplayServer", "warp_mouse", args![pixel])?;
         }

@@ -1,7 +1,7 @@
 //! The steps that wait for something, or compare the game with what is expected of it.
 
 use super::Player;
-use crate::codes::{ASSERTION_FAILED, CONDITION_NOT_MET, SCREENSHOT_DIFFERS};
+use crate::codes::{ASSERTION_FAILED, SCREENSHOT_DIFFERS};
 use crate::error::{Error, Result};
 use crate::game::{Play, Until};
 use crate::testing::baseline::{self, Tolerance};
@@ -17,20 +17,7 @@ pub fn expect(play: &mut Play, expression: &str) -> Result<()> {
 impl Player<'_> {
     pub(super) fn wait_for(&mut self, until: &Until, within: Option<u32>) -> Result<()> {
         let frames = within.unwrap_or(DEFAULT_WITHIN);
-        if self.watcher.is_none() {
-            return self.play()?.wait(frames.into(), until).map(drop);
-        }
-        for _ in 0..frames {
-            let waited = self.play()?.wait(1, until);
-            self.watch()?;
-            match waited {
-                Err(error) if error.is(CONDITION_NOT_MET) => {}
-                waited => return waited.map(drop),
-            }
-        }
-        let unmet = until.expression.as_ref().map(|text| self.play()?.unmet(text)).transpose()?;
-        let unmet = unmet.flatten().unwrap_or_else(|| "it has not happened".into());
-        Err(Error::new(CONDITION_NOT_MET, format!("After {frames} frames, {unmet}.")))
+        self.play()?.wait(frames.into(), until).map(drop)
     }
 
     pub(super) fn hash(&mut self, expected: &str) -> Result<()> {

@@ -14,16 +14,14 @@ use super::playtest::{Playtest, Source};
 use super::step::Step;
 use crate::codes::*;
 use crate::error::{Error, Result};
-use crate::game::{Act, Display, DisplayChoice, Game, Plan, Play, Stop, Until};
+use crate::game::{Act, Display, DisplayChoice, Game, Plan, Play, Stop, Twin, Until};
 use crate::host::{Caller, Launcher};
 
 pub const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
-/// Reading the whole tree after each frame takes far longer than the frame.
-const WATCHED_SLOWDOWN: u64 = 20;
+/// Comparing two games after each frame takes several times as long as the frame.
+const TWIN_SLOWDOWN: u64 = 5;
 
 pub type Verdict<T = ()> = Result<T, Box<Failure>>;
-/// Looks at the game at its start and after each frame.
-pub type Watcher<'a> = &'a mut dyn FnMut(&mut Play) -> Result<()>;
 
 /// A playtest that is ready to be played.
 #[derive(Clone)]
@@ -52,7 +50,6 @@ pub struct Player<'a> {
     project: &'a Project,
     caller: &'a Caller<'a>,
     update: bool,
-    watcher: Option<Watcher<'a>>,
     pub has_quit: bool,
     /// The log's last entry that has been looked at.
     seen: u64,
@@ -68,8 +65,8 @@ impl Case {
 }
 
 impl Stage<'_> {
-    pub fn replay(self, case: &Case, watcher: Option<Watcher>) -> Outcome {
-        let mut outcome = self.play(case, watcher, |player| {
+    pub fn replay(self, case: &Case, twin: Option<Twin>) -> Outcome {
+        let mut outcome = self.play(case, twin, |player| {
             case.playtest.steps.iter().try_for_each(|step| player.perform(step))
         });
         let unreached = case.playtest.steps.iter().skip(outcome.trace.steps.len());
@@ -82,33 +79,31 @@ impl Stage<'_> {
     pub fn play(
         self,
         case: &Case,
-        watcher: Option<Watcher>,
+        twin: Option<Twin>,
         script: impl FnOnce(&mut Player) -> Verdict,
     ) -> Outcome {
         let started = Instant::now();
         let seconds = case.playtest.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-        let seconds = u64::from(seconds) * if watcher.is_some() { WATCHED_SLOWDOWN } else { 1 };
+        let seconds = u64::from(seconds) * if twin.is_some() { TWIN_SLOWDOWN } else { 1 };
         let caller = &self.caller.branch(Duration::from_secs(seconds));
         let mut outcome = match self.start(case, caller) {
             Err(error) => case.outcome().failed(start_failure(error)),
             Ok(game) => {
                 let (has_quit, seen, new_hashes, trace) = Default::default();
                 let (project, update) = (&self.launcher.project, self.update);
-                let watcher = watcher.map(|watcher| watcher as Watcher);
                 let mut player = Player {
                     game,
                     case,
                     project,
                     caller,
                     update,
-                    watcher,
                     has_quit,
                     seen,
                     new_hashes,
                     trace,
                 };
-                let watched = player.watch();
-                let verdict = player.judge(watched).and_then(|()| script(&mut player));
+                let paired = twin.map_or(Ok(()), |twin| player.play()?.pair_with(twin));
+                let verdict = player.judge(paired).and_then(|()| script(&mut player));
                 player.conclude(verdict)
             }
         };
@@ -139,7 +134,7 @@ impl Stage<'_> {
         let display = match self.on_display || case.playtest.needs_display() {
             false => Display::None,
             true => DisplayChoice::Virtual.resolve(&caller.desk).or_else(|cause| {
-                let advice = "Screenshots need a display. On Linux, install Xvfb and Mesa.";
+                let advice = "This test needs a display. On Linux, install Xvfb and Mesa.";
                 DisplayChoice::Window.resolve(&caller.desk).map_err(|_| cause.suggest(advice))
             })?,
         };
@@ -243,23 +238,9 @@ impl Player<'_> {
         }
     }
 
-    /// Runs the frames all at once, or one by one for a watcher.
     fn advance(&mut self, frames: u64) -> Result<()> {
-        let stride = if self.watcher.is_some() { 1 } else { frames };
-        let end = self.frame() + frames;
-        while self.frame() < end && !self.has_quit {
-            let stop = self.play()?.step(stride, None)?;
-            self.has_quit = stop == Stop::Quit;
-            self.watch()?;
-        }
+        self.has_quit = self.has_quit || self.play()?.step(frames, None)? == Stop::Quit;
         Ok(())
-    }
-
-    fn watch(&mut self) -> Result<()> {
-        match &mut self.watcher {
-            Some(watch) if !self.has_quit => watch(&mut self.game.play(self.project, self.caller)?),
-            _ => Ok(()),
-        }
     }
 
     fn conclude(mut self, verdict: Verdict) -> Outcome {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{event, held, project};
-use crate::support::Sandbox;
+use crate::support::{Desktop, Sandbox};
 
 const CONTROLS: &str = include_str!("fixture/controls.gd");
 
@@ -39,6 +39,27 @@ fn input_arrives_once_and_alike_on_every_display() {
     game.start("controls", "none");
     reading_the_screen(&mut game);
     bad_events(&mut game);
+}
+
+#[test]
+fn a_game_plays_alike_in_a_window() {
+    let (desktop, mut game) = (Desktop::new(), project(&[("controls", CONTROLS)]));
+    game.program = desktop.show(&game.program, &game);
+    let [bare, shown] = ["none", "window"].map(|display| {
+        assert_eq!(game.start("controls", display)["clock"], "stepped");
+        let hash = game.sees(json!([click("Go"), click("Red")]), json!(["Go", "Red 1"]));
+        assert_eq!(game.execute("str(mouse)"), "(204.0, 24.0)", "{display}");
+        hash
+    });
+    assert_eq!(bare, shown);
+    let shot = game.ok("runtime_screenshot", json!({ "image_response_mode": "disk" }));
+    let picture = image::open(shot["path"].as_str().unwrap()).unwrap().into_rgb8();
+    assert_eq!((picture.dimensions(), picture[(204, 24)].0), ((400, 300), [255, 0, 0]));
+
+    let free = json!({ "scene_path": "controls.tscn", "display": "window", "clock": "realtime", "if_running": "restart" });
+    game.ok("game_start", free);
+    game.ok("input_simulate", json!({ "events": [click("Go")] }));
+    assert_eq!(game.execute("take()"), json!(["Go"]));
 }
 
 fn keys(game: &mut Sandbox) -> Value {
