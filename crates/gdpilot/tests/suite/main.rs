@@ -12,6 +12,7 @@ mod content;
 mod contract;
 #[cfg(target_os = "linux")]
 mod engine_install;
+mod every_tool;
 #[cfg(target_os = "linux")]
 mod export;
 mod extensions;
