@@ -10,7 +10,7 @@ use crate::codes::{
     ALREADY_EXISTS, DIR_NOT_EMPTY, FILE_TOO_LARGE, FOLDER_PROTECTED, IN_USE, INVALID_PATH,
 };
 use crate::error::{Error, Result};
-use crate::host::{Handlers, Session};
+use crate::host::{Caller, Handlers, Session};
 use crate::values::abridged;
 use crate::workspace::Work;
 
@@ -62,7 +62,7 @@ struct Move {
     source_path: String,
     /// The new path. A folder that exists, or a path that ends in a slash, receives it by its old name.
     dest_path: String,
-    /// Move it even if a binary file would lose it.
+    /// Move it even if a binary file would lose it, or if it is in use and its extension changes.
     force: Option<bool>,
 }
 
@@ -78,7 +78,7 @@ struct Moved {
 }
 
 fn move_file(session: &mut Session, args: Move) -> Result<Moved> {
-    let project = session.project();
+    let (project, caller) = (session.project(), session.caller);
     let mut work = session.workspace()?;
     work.flush()?;
     let (from, mut to) = (work.existing(&args.source_path)?, work.resolve(&args.dest_path)?);
@@ -110,11 +110,38 @@ fn move_file(session: &mut Session, args: Move) -> Result<Moved> {
         let advice = "Those are binary, and have no uid for it. Save them again in Godot first, or set force.";
         return Err(in_use(&from, plan.broken).suggest(advice));
     }
+    let changes_type = project.os_path(&from).is_file() && !to.has_extension(&[extension(&from)]);
+    if changes_type && args.force != Some(true) {
+        let references = work.index().references(project, &from);
+        if !references.is_empty() {
+            let advice = format!(
+                "As {to} it would no longer load. Keep its extension, end a folder's path in a slash, or set force."
+            );
+            return Err(in_use(&from, references).suggest(advice));
+        }
+    }
     work.perform(plan.steps)?;
+    update_caches(&mut work, caller);
     moved.files_rewritten = plan.rewritten.len();
     moved.rewritten.extend(plan.rewritten.into_iter().take(MAX_LISTED));
     moved.may_break.extend(plan.broken.into_iter().chain(plan.doubtful).take(MAX_LISTED));
     Ok(moved)
+}
+
+fn extension(file: &ResPath) -> &str {
+    file.file_name().rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// A game that is started without us finds uids and classes by the paths in the engine's caches.
+fn update_caches(work: &mut Work, caller: &Caller) {
+    let has_caches = work.project().root().join(".godot/global_script_class_cache.cfg").exists();
+    if has_caches
+        && !caller.dry_run
+        && let Err(error) = work.ensure_imported()
+    {
+        let message = format!("Open the project in Godot before running it. {}", error.message());
+        caller.warn("NOT_IMPORTED", message);
+    }
 }
 
 fn users(references: &[Reference]) -> String {

@@ -23,6 +23,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         .errors(SCENE)
         .requires(Rule::OneOf(&["node_path", "entries"]))
         .requires(Rule::When("action", "list".into(), &["node_path"]))
+        .requires(Rule::Excludes("entries", &["group"]))
         .positional("action")
         .positional("node_path")
         .positional("group")
@@ -89,33 +90,38 @@ fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
         .suggest("Call add_to_group from a script, or with execute_code in a running game."));
     }
     let mut work = session.workspace()?;
-    // What the file itself lists, as against a scene that it instances or inherits.
-    let file = if action == Action::Remove { Some(saved(&mut work, scene)?) } else { None };
-    let scene =
-        &mut if action == Action::List { work.scene(scene)? } else { work.edit_scene(scene)? };
     let node_path = args.node_path.unwrap_or_default();
-    let (single, results) = match args.entries {
-        None if action == Action::List => {
+    // What the file itself lists, as against a scene that it instances or inherits.
+    let file = match action {
+        Action::List => {
+            let scene = &mut work.scene(scene)?;
             let node = scene.node(&node_path)?;
-            (Some(membership(scene, node)?), None)
+            return Ok(Managed { action, single: Some(membership(scene, node)?), results: None });
         }
-        None => (
-            Some(change(
-                scene,
-                file.as_ref(),
-                Entry { node_path, group: args.group.unwrap_or_default() },
-            )?),
-            None,
-        ),
-        Some(entries) => {
-            let results = entries.into_iter().zip(1..).map(|(entry, number)| {
-                change(scene, file.as_ref(), entry)
-                    .map_err(|error| error.at(format!("Item {number}")))
-            });
-            (None, Some(results.collect::<Result<_>>()?))
-        }
+        Action::Add => Document::default(),
+        Action::Remove => saved(&mut work, scene)?,
     };
-    Ok(Managed { action, single, results })
+    let scene = &mut work.edit_scene(scene)?;
+    let mut change = |Entry { node_path, group }| {
+        if group.trim().is_empty() {
+            return Err(Error::new(INVALID_PARAMS, "Give the name of a `group`."));
+        }
+        let node = scene.node(&node_path)?;
+        let status = match action {
+            Action::Remove => leave(scene, &file, &node, &group)?,
+            _ => join(scene, &node, &group)?,
+        };
+        Ok(Membership { group: Some(group), status: Some(status), ..membership(scene, node)? })
+    };
+    let Some(entries) = args.entries else {
+        let single = change(Entry { node_path, group: args.group.unwrap_or_default() })?;
+        return Ok(Managed { action, single: Some(single), results: None });
+    };
+    let results = entries
+        .into_iter()
+        .zip(1..)
+        .map(|(entry, number)| change(entry).map_err(|error| error.at(format!("Item {number}"))));
+    Ok(Managed { action, single: None, results: Some(results.collect::<Result<_>>()?) })
 }
 
 fn saved(work: &mut Work, scene: Option<&str>) -> Result<Document> {
@@ -125,61 +131,41 @@ fn saved(work: &mut Work, scene: Option<&str>) -> Result<Document> {
     Ok(Document::parse_tolerant(&String::from_utf8_lossy(&bytes)).0)
 }
 
-/// Removes the node from the group if the scene's `file` is given, and otherwise adds it.
-fn change(
-    scene: &mut LiveTree,
-    file: Option<&Document>,
-    Entry { node_path, group }: Entry,
-) -> Result<Membership> {
-    if group.trim().is_empty() {
-        return Err(Error::new(INVALID_PARAMS, "Give the name of a `group`."));
+fn join(scene: &mut LiveTree, node: &Node, group: &str) -> Result<&'static str> {
+    if scene.engine.call(node.object, "is_in_group", args![group])?.to()? {
+        return Ok("returned");
     }
-    let node = scene.node(&node_path)?;
-    let is_member: bool = scene.engine.call(node.object, "is_in_group", args![&group])?.to()?;
-    let is_in_file = |file: &Document| {
-        let groups = file.node(&node.path).and_then(|section| section.attribute("groups"));
-        groups
-            .iter()
-            .filter_map(Literal::as_list)
-            .flatten()
-            .any(|name| name.as_str() == Some(&group))
-    };
-    let status = match file {
-        None if is_member => "returned",
-        None => {
-            scene.node_to_change(&node.path)?;
-            scene.engine.call(node.object, "add_to_group", args![&group, true])?;
-            "added"
-        }
-        Some(_) if !is_member => {
-            let message = format!("{} is not in the group {group:?}.", node.path);
-            let known = membership(scene, node)?.groups;
-            return Err(Error::new(NOT_FOUND, message).suggest_nearest(
-                &group,
-                &known,
-                "List its groups with action=list.",
-            ));
-        }
-        Some(file) if !is_in_file(file) => {
-            return Err(Error::new(
-                INVALID_STATE,
-                format!("Another scene or a script puts {} in {group:?}.", node.path),
-            )
+    scene.make_changeable(node)?;
+    scene.engine.call(node.object, "add_to_group", args![group, true])?;
+    Ok("added")
+}
+
+fn leave(scene: &mut LiveTree, file: &Document, node: &Node, group: &str) -> Result<&'static str> {
+    if !scene.engine.call(node.object, "is_in_group", args![group])?.to()? {
+        let known = membership(scene, node.clone())?.groups;
+        return Err(Error::new(NOT_FOUND, format!("{} is not in the group {group:?}.", node.path))
+            .suggest_nearest(group, &known, "List its groups with action=list."));
+    }
+    let listed = file.node(&node.path).and_then(|section| section.attribute("groups"));
+    let mut names = listed.iter().filter_map(Literal::as_list).flatten();
+    if !names.any(|name| name.as_str() == Some(group)) {
+        let message = format!("Another scene or a script puts {} in {group:?}.", node.path);
+        return Err(Error::new(INVALID_STATE, message)
             .suggest("Remove it in the scene that this one instances or inherits."));
-        }
-        Some(_) => {
-            scene.engine.call(node.object, "remove_from_group", args![&group])?;
-            "removed"
-        }
-    };
-    Ok(Membership { group: Some(group), status: Some(status), ..membership(scene, node)? })
+    }
+    scene.engine.call(node.object, "remove_from_group", args![group])?;
+    Ok("removed")
+}
+
+/// Most of the engine's own groups end in the id of a viewport or canvas, which is long.
+fn is_internal(group: &str) -> bool {
+    let digits = group.bytes().rev().take_while(u8::is_ascii_digit).count();
+    group.starts_with('_') && digits > 6 || ["_viewports", "_picking_viewports"].contains(&group)
 }
 
 fn membership(scene: &mut LiveTree, node: Node) -> Result<Membership> {
     let mut groups: Vec<String> = scene.engine.call(node.object, "get_groups", args![])?.to()?;
-    // The engine's own start with an underscore, and end in the id of a viewport or canvas.
-    groups
-        .retain(|group| !(group.starts_with('_') && group.ends_with(|c: char| c.is_ascii_digit())));
+    groups.retain(|group| !is_internal(group));
     groups.sort();
     Ok(Membership { node: node.path, group: None, status: None, count: groups.len(), groups })
 }

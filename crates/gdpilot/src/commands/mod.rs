@@ -1,11 +1,13 @@
 //! The commands, one module per area. Each is also an MCP tool.
 
+mod addon;
 mod assets;
 mod batch;
 mod check;
 mod classdb;
 mod content;
 mod debugger;
+mod diff;
 mod docs;
 mod doctor;
 mod editor;
@@ -69,6 +71,7 @@ const AREAS: &[(&str, Area)] = &[
     ("host", setup::commands),
     ("host", batch::commands),
     ("editor", editor::commands),
+    ("editor", addon::commands),
     ("editor", tabs::commands),
     ("editor", reload::commands),
     ("editor", pictures::commands),
@@ -86,6 +89,7 @@ const AREAS: &[(&str, Area)] = &[
     ("resource_io", resource::commands),
     ("files", files::commands),
     ("files", undo::commands),
+    ("files", diff::commands),
     ("files", merge::commands),
     ("node", node::commands),
     ("node", methods::commands),

@@ -142,8 +142,15 @@ fn set_property(session: &mut Session, args: SetProperty) -> Result<PropertiesSe
     let Some(batch) = args.batch else {
         return Ok(PropertiesSet { single: Some(assign(&mut scene, args.single)?), results: None });
     };
-    let results = batch.into_iter().enumerate().map(|(index, assignment)| {
-        assign(&mut scene, assignment).map_err(|error| error.at(format!("Item {}", index + 1)))
+    let Assignment { node_path, property, value, make_unique } = args.single;
+    if property.is_some() || value.is_some() {
+        let message = "Only `batch` was applied, and not the `property` and `value` beside it.";
+        scene.caller.warn("ARGUMENTS_IGNORED", message);
+    }
+    let results = batch.into_iter().zip(1..).map(|(mut item, number)| {
+        item.node_path = item.node_path.or_else(|| node_path.clone());
+        item.make_unique = item.make_unique.or(make_unique);
+        assign(&mut scene, item).map_err(|error| error.at(format!("Item {number}")))
     });
     Ok(PropertiesSet { single: None, results: Some(results.collect::<Result<_>>()?) })
 }

@@ -1,5 +1,7 @@
 //! Renaming, moving, copying and deleting nodes, with whatever points at them.
 
+use std::collections::HashSet;
+
 use gdpilot_engine::{Call, Object, args};
 use gdpilot_project::{Breakage, Relocation, Repair, ResPath, duplicate_node};
 use plainspoken::{Command, Danger, Rule};
@@ -193,13 +195,16 @@ fn name_and_index(scene: &mut LiveTree, node: Object) -> Result<(String, i64)> {
     Ok((name.to()?, index.to()?))
 }
 
-/// Counts up as the editor does: `Tree`, `Tree2`, `Tree3`.
+/// Counts up as the editor does: `Tree`, `Tree2`, `Tree3`, and `Tree01`, `Tree02`.
 fn free_name(scene: &mut LiveTree, parent: &Node, name: &str) -> Result<String> {
+    let children = scene.engine.walk(parent.object, 1)?.into_iter().skip(1);
+    let taken: HashSet<_> = children.map(|child| child.name).collect();
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let (mut free, mut number) = (name.to_owned(), name[stem.len()..].parse().unwrap_or(1u64));
-    while scene.child(parent.object, &free)?.is_some() {
+    let digits = &name[stem.len()..];
+    let (mut free, mut number) = (name.to_owned(), digits.parse().unwrap_or(1u64));
+    while taken.contains(&free) {
         number = number.wrapping_add(1);
-        free = format!("{stem}{number}");
+        free = format!("{stem}{number:0width$}", width = digits.len().min(20));
     }
     Ok(free)
 }

@@ -1,18 +1,20 @@
 //! Making, opening and reading scenes.
 
 use gdpilot_engine::args;
-use gdpilot_project::{Edit, ResPath};
+use gdpilot_project::{Edit, ResPath, Scenes};
 use gdpilot_text::Document;
 use plainspoken::{Command, Danger};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{IfExists, Status, require_extension, warn_ignored};
-use crate::codes::{ALREADY_EXISTS, INVALID_CLASS, INVALID_PARAMS, SCENE, UNKNOWN_CLASS};
+use crate::codes::{
+    ALREADY_EXISTS, INVALID_CLASS, INVALID_PARAMS, PARSE_ERROR, SCENE, UNKNOWN_CLASS,
+};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::{TreeNode, check_node_name, tree_text};
-use crate::workspace::snapshot;
+use crate::workspace::{Work, snapshot};
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
     vec![
@@ -53,6 +55,32 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
     ]
 }
 
+pub(super) fn no_root(scene: &ResPath) -> Error {
+    Error::new(PARSE_ERROR, format!("{scene} has no root node."))
+        .suggest("Restore the file, or replace it with scene_create and if_exists=replace.")
+}
+
+/// Writes a whole scene. One that it replaces hands on its uid, by which others refer to it.
+pub(super) fn write_scene(work: &mut Work, path: &ResPath, mut scene: Document) -> Result<()> {
+    let old_uid = work.index().uid_of(path).map(str::to_owned);
+    let uid = old_uid.map_or_else(|| work.editor_tree()?.new_uid(), Ok)?;
+    scene.sections_mut().take(1).for_each(|header| header.set_attribute("uid", uid.as_str()));
+    work.write(Edit {
+        path: path.clone(),
+        before: work.read(path)?,
+        after: Some(scene.to_string()),
+    })
+}
+
+/// Refuses to build the scene at `path` on one that needs it, since neither would load again.
+pub(super) fn refuse_cycle(work: &mut Work, path: &ResPath, source: &ResPath) -> Result<()> {
+    if path != source && !work.index().affected_by(std::slice::from_ref(path)).contains(source) {
+        return Ok(());
+    }
+    let message = format!("{source} is or uses {path}, which would then need itself.");
+    Err(Error::new(INVALID_PARAMS, message).suggest("Choose another file_path."))
+}
+
 #[derive(Deserialize, JsonSchema)]
 struct Create {
     /// A .tscn path.
@@ -89,6 +117,9 @@ fn create(session: &mut Session, args: Create) -> Result<Created> {
     };
     if status == Status::Returned {
         let found = describe(&Document::parse_tolerant(&before.unwrap_or_default()).0, path);
+        if found.root_name.is_none() {
+            return Err(no_root(&found.path));
+        }
         let differs = |given: &Option<String>, found| given.is_some() && given != found;
         let ignored = [
             ("root_type", differs(&args.root_type, &found.root_type)),
@@ -100,18 +131,14 @@ fn create(session: &mut Session, args: Create) -> Result<Created> {
 
     let name = args.root_name.unwrap_or_else(|| path.stem().replace('.', "_"));
     check_node_name(&name)?;
-    // Whatever refers to a replaced scene does so by its uid.
-    let old_uid = work.index().uid_of(&path).map(str::to_owned);
     let mut editor = work.editor_tree()?;
-    let uid = old_uid.map_or_else(|| editor.new_uid(), Ok)?;
     let root = editor.instantiate(args.root_type.as_deref().unwrap_or("Node"), "Node")?;
     editor.engine.call(root, "set_name", args![name])?;
     let scene = snapshot(editor.engine, root);
     editor.engine.call(root, "free", args![])?;
-    let mut scene = scene?;
-    scene.sections_mut().take(1).for_each(|header| header.set_attribute("uid", uid.as_str()));
-    work.write(Edit { path: path.clone(), before, after: Some(scene.to_string()) })?;
-    Ok(describe(&scene, path))
+    let scene = scene?;
+    let created = describe(&scene, path);
+    write_scene(&mut work, &created.path, scene).map(|()| created)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -149,46 +176,23 @@ fn create_inherited(session: &mut Session, args: CreateInherited) -> Result<Inhe
         (work.resolve(&args.file_path)?, work.scene_path(Some(&args.base_scene))?);
     require_extension(&file_path, &["tscn"])?;
     work.flush()?;
-    let is_cycle = work.index().affected_by(std::slice::from_ref(&file_path)).contains(&base_scene);
-    if is_cycle || file_path == base_scene {
-        let message = format!("{base_scene} is or uses {file_path}, which cannot inherit it.");
-        return Err(Error::new(INVALID_PARAMS, message).suggest("Choose another file_path."));
-    }
-    let before = work.read(&file_path)?;
-    let status = args.if_exists.status(&file_path, before.is_some())?;
-    let mut base = work.scene(Some(base_scene.as_str()))?;
-    let root_name = match &args.root_name {
-        Some(name) => name.clone(),
-        None => base.engine.get(base.root, "name")?.to()?,
-    };
-    let new_uid = base.new_uid()?;
-    check_node_name(&root_name)?;
+    refuse_cycle(&mut work, &file_path, &base_scene)?;
+    let status = args.if_exists.status(&file_path, work.exists(&file_path))?;
     if status == Status::Returned {
-        let found = work.scene(Some(file_path.as_str()))?;
-        let root_name: String = found.engine.get(found.root, "name")?.to()?;
+        let root_name = root_of_heir(&mut work, &file_path, &base_scene)?;
         let is_renamed = args.root_name.is_some_and(|name| name != root_name);
         warn_ignored(caller, file_path.as_str(), &[("root_name", is_renamed)]);
-        let inherits = Document::parse_tolerant(&before.unwrap_or_default())
-            .0
-            .node(".")
-            .is_some_and(|root| root.attribute("instance").is_some());
-        if !inherits
-            || !work.index().affected_by(std::slice::from_ref(&base_scene)).contains(&file_path)
-        {
-            let message = format!("{file_path} exists, and does not inherit {base_scene}.");
-            return Err(Error::new(ALREADY_EXISTS, message)
-                .suggest("Choose another path, or set if_exists to replace."));
-        }
         return Ok(Inherited { status, file_path, base_scene, root_name });
     }
+    let base = work.scene(Some(base_scene.as_str()))?;
+    let root_name = args.root_name.map_or_else(|| base.engine.get(base.root, "name")?.to(), Ok)?;
+    check_node_name(&root_name)?;
 
     let index = work.index();
     let mut scene = Document::parse_tolerant(INHERITING).0;
     for section in scene.sections_mut() {
         match section.tag() {
-            "gd_scene" => {
-                section.set_attribute("uid", index.uid_of(&file_path).unwrap_or(&new_uid))
-            }
+            "gd_scene" => {}
             "node" => section.set_attribute("name", root_name.as_str()),
             _ => {
                 section.set_attribute("path", base_scene.as_str());
@@ -199,8 +203,20 @@ fn create_inherited(session: &mut Session, args: CreateInherited) -> Result<Inhe
             }
         }
     }
-    work.write(Edit { path: file_path.clone(), before, after: Some(scene.to_string()) })?;
+    write_scene(&mut work, &file_path, scene)?;
     Ok(Inherited { status, file_path, base_scene, root_name })
+}
+
+/// The root's name in a scene that must inherit `base`.
+fn root_of_heir(work: &mut Work, path: &ResPath, base: &ResPath) -> Result<String> {
+    let (project, text) = (work.project().clone(), work.read(path)?.unwrap_or_default());
+    let found =
+        Scenes::new(&project, Some(work.index())).assume(path, Document::parse_tolerant(&text).0);
+    if found.root.scenes.contains(base) {
+        return Ok(found.name.clone());
+    }
+    Err(Error::new(ALREADY_EXISTS, format!("{path} exists, and does not inherit {base}."))
+        .suggest("Choose another path, or set if_exists to replace."))
 }
 
 #[derive(Deserialize, JsonSchema)]

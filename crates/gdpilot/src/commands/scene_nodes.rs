@@ -157,6 +157,10 @@ fn instantiate(session: &mut Session, args: Instantiate) -> Result<Instantiated>
     let mut scene = work.edit_scene(Some(target.as_str()))?;
     let parent = scene.node_to_change(args.parent_path.as_deref().unwrap_or("."))?;
     let packed = scene.load_resource(source.as_str())?;
+    if !scene.engine.call(packed, "is_class", args!["PackedScene"])?.to()? {
+        return Err(Error::new(INVALID_PATH, format!("{source} is not a scene."))
+            .suggest("Give a .tscn file or a 3D model."));
+    }
 
     let mut properties = args.properties.unwrap_or_default();
     match args.transform {

@@ -1,6 +1,6 @@
 //! Connections that are saved in a scene.
 
-use gdpilot_engine::{Object, args};
+use gdpilot_engine::{Object, Variant, args};
 use plainspoken::Command;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,9 @@ use crate::codes::{INVALID_METHOD, INVALID_STATE, NOT_FOUND, SCENE, SET_FAILED};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::{Connection, LiveTree, Node};
+use crate::values::items;
+
+const TAKES_ANY_NUMBER: i64 = 16;
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
     vec![
@@ -90,6 +93,7 @@ fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
         (Action::Connect, Some(_)) => Some(Status::Returned),
         (Action::Connect, None) => {
             require_method(&mut scene, &target, &method)?;
+            require_fit(&mut scene, (&source, &signal), (&target, &method))?;
             change(&mut scene, "source.connect(name, Callable(target, method), flags)")?
                 .ok_or_else(|| {
                     Error::new(SET_FAILED, format!("The engine did not connect {wire}."))
@@ -108,7 +112,12 @@ fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
             .suggest("Disconnect it in the scene that this one instances or inherits."));
         }
         (Action::Disconnect, Some(_)) => {
-            change(&mut scene, "source.disconnect(name, Callable(target, method))")?;
+            if change(&mut scene, "source.disconnect(name, Callable(target, method))")?.is_some() {
+                return Err(Error::new(
+                    SET_FAILED,
+                    format!("The engine did not disconnect {wire}."),
+                ));
+            }
             None
         }
     };
@@ -116,7 +125,7 @@ fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
 }
 
 fn require_method(scene: &mut LiveTree, target: &Node, method: &str) -> Result<()> {
-    if scene.engine.call(target.object, "has_method", args![method])?.to()? {
+    if scene.has_method(target, method)? {
         return Ok(());
     }
     let script: Option<Object> = scene.engine.call(target.object, "get_script", args![])?.to()?;
@@ -129,4 +138,35 @@ fn require_method(scene: &mut LiveTree, target: &Node, method: &str) -> Result<(
     let known = scene.member_names(target.object, "get_method_list")?;
     Err(Error::new(INVALID_METHOD, format!("{} has no method {method:?}.", target.path))
         .suggest_nearest(method, &known, advice))
+}
+
+/// The engine connects any method, and only the game finds out that it cannot be called.
+fn require_fit(
+    scene: &mut LiveTree,
+    (source, signal): (&Node, &str),
+    (target, method): (&Node, &str),
+) -> Result<()> {
+    let signal_entry = member(scene, source, "get_signal_list", signal)?;
+    let Some((signal_entry, method_entry)) =
+        signal_entry.zip(member(scene, target, "get_method_list", method)?)
+    else {
+        return Ok(());
+    };
+    let (sent, taken) = (items(&signal_entry, "args"), items(&method_entry, "args").len());
+    let required = taken.saturating_sub(items(&method_entry, "default_args").len());
+    let takes_more = method_entry.field::<i64>("flags")? & TAKES_ANY_NUMBER != 0;
+    if sent.len() >= required && (sent.len() <= taken || takes_more) {
+        return Ok(());
+    }
+    let names = sent.iter().map(|argument| argument.field("name"));
+    let names = names.collect::<Result<Vec<String>, _>>()?.join(", ");
+    let message = format!("{method} cannot be called with the arguments of {signal}({names}).");
+    Err(Error::new(INVALID_METHOD, message)
+        .suggest(format!("Connect a method that is declared as `func name({names})`.")))
+}
+
+/// The entry of this name in what a method such as `get_signal_list` returns.
+fn member(scene: &mut LiveTree, node: &Node, list: &str, name: &str) -> Result<Option<Variant>> {
+    let mut entries = scene.engine.call(node.object, list, args![])?.into_items()?.into_iter();
+    Ok(entries.find(|entry| entry.field::<String>("name").is_ok_and(|own| own == name)))
 }

@@ -1,11 +1,12 @@
 //! Saving and closing the scenes that the editor has open.
 
-use gdpilot_project::{Edit, ResPath};
+use gdpilot_project::ResPath;
 use gdpilot_text::Document;
 use plainspoken::{Command, Danger, Effect};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::scene::{refuse_cycle, write_scene};
 use super::{IfExists, Status, require_extension};
 use crate::codes::{ALREADY_EXISTS, SCENE, UNSAVED_CHANGES, WRITING};
 use crate::error::Result;
@@ -73,19 +74,15 @@ fn save(session: &mut Session, args: Save) -> Result<Saved> {
         return Ok(Saved { path: scene, saved: is_real || effect == Effect::Noop, effect });
     };
     [&scene, &path].into_iter().try_for_each(|path| require_extension(path, &["tscn"]))?;
-    let before = work.read(&path)?;
-    let effect = match args.if_exists.unwrap_or(IfExists::Fail).status(&path, before.is_some())? {
+    let effect = match args.if_exists.unwrap_or(IfExists::Fail).status(&path, work.exists(&path))? {
         Status::Returned => return Ok(Saved { path, saved: false, effect: Effect::Noop }),
         Status::Created => Effect::Created,
         Status::Replaced => Effect::Updated,
     };
+    refuse_cycle(&mut work, &path, &scene)?;
     let mut copy = work.scene_as_shown(&scene)?;
-    // Whatever refers to a replaced scene does so by its uid.
-    let uid = work.index().uid_of(&path).map(str::to_owned);
-    let uid = uid.map_or_else(|| work.editor_tree()?.new_uid(), Ok)?;
-    copy.sections_mut().take(1).for_each(|header| header.set_attribute("uid", uid.as_str()));
     make_paths_absolute(&mut copy, &scene.parent());
-    work.write(Edit { path: path.clone(), before, after: Some(copy.to_string()) })?;
+    write_scene(&mut work, &path, copy)?;
     Ok(Saved { path, saved: is_real, effect })
 }
 

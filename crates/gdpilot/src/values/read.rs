@@ -1,9 +1,10 @@
 //! Reading a user's value by the type that its place declares.
 
-use gdpilot_engine::{Object, Type, Variant, args};
+use gdpilot_engine::{Type, Variant, args};
 use serde_json::{Map, Value};
 
 use super::shapes::{read_float, read_math};
+use super::show::ABRIDGED;
 use super::{Expected, literal};
 use crate::codes::INVALID_VALUE;
 use crate::error::{Error, Result};
@@ -11,7 +12,7 @@ use crate::live::LiveTree;
 
 const SHOWN_BYTES: usize = 120;
 /// Where a tagged value may keep its content.
-const CONTENT_KEYS: [&str; 4] = ["value", "values", "path", "id"];
+pub(super) const CONTENT_KEYS: [&str; 4] = ["value", "values", "path", "id"];
 
 impl LiveTree<'_> {
     /// Reads tagged JSON, plain JSON, or either of them or a Godot literal as text.
@@ -111,6 +112,9 @@ impl LiveTree<'_> {
         wrong: impl Fn(&str) -> Error,
     ) -> Result<Variant> {
         let tag = object["type"].as_str().unwrap_or_default();
+        if object.contains_key(ABRIDGED) {
+            return Err(wrong("its properties were left out when it was read, and would be lost"));
+        }
         let content = CONTENT_KEYS.iter().find_map(|key| object.get(*key));
         let kind = match tag {
             "Resource" | "ResourceRef" | "NewResource" | "Node" => Type::Object,
@@ -131,23 +135,17 @@ impl LiveTree<'_> {
         }
         match (tag, target) {
             ("LayerMask", _) => self.read_layer_mask(object),
-            (_, Expected::Object(classes)) => {
-                match content.and_then(Value::as_str).filter(|p| !p.is_empty()) {
-                    Some(path) => self.read_reference(path, classes, wrong),
-                    None => {
-                        let class = object.get("class").and_then(Value::as_str);
-                        let class = class.ok_or_else(|| wrong("it needs a `path` or a `class`"))?;
-                        let resource = self.new_resource(class, object.get("properties"))?;
-                        self.require_class(resource, classes, wrong)
-                    }
-                }
-            }
+            (_, Expected::Object(classes)) => self.read_object(object, classes, wrong),
             (_, Expected::Dictionary(_))
                 if let Some(Value::Array(entries)) = object.get("entries") =>
             {
-                let entries: Vec<_> =
-                    entries.iter().map(|e| (e["key"].clone(), &e["value"])).collect();
-                self.read_entries(&entries, target)
+                let entries =
+                    entries.iter().map(|e| Some((e.get("key")?.clone(), e.get("value")?)));
+                let entries: Option<Vec<_>> = entries.collect();
+                self.read_entries(
+                    &entries.ok_or_else(|| wrong("each entry needs a `key` and a `value`"))?,
+                    target,
+                )
             }
             (_, Expected::Plain(kind)) if kind.components().is_some() => {
                 read_math(*kind, content.unwrap_or(&object.clone().into()))
@@ -204,37 +202,6 @@ impl LiveTree<'_> {
             Type::PackedByteArray => Variant::Bytes(numbers.into_iter().map(|n| n as u8).collect()),
             _ => Variant::Packed(kind, read),
         })
-    }
-
-    /// A resource by its path or uid, or a node by its path.
-    fn read_reference(
-        &mut self,
-        text: &str,
-        classes: &[String],
-        wrong: impl Fn(&str) -> Error,
-    ) -> Result<Variant> {
-        let mut wants_node = classes.is_empty();
-        for class in classes {
-            wants_node |= self.lineage(class)?.iter().any(|base| base == "Node");
-        }
-        let object = match text.contains("://") || !wants_node {
-            true => self.load_resource(text)?,
-            false => self.node(text)?.object,
-        };
-        self.require_class(object, classes, wrong)
-    }
-
-    fn require_class(
-        &mut self,
-        object: Object,
-        classes: &[String],
-        wrong: impl Fn(&str) -> Error,
-    ) -> Result<Variant> {
-        let lineage = self.lineage_of(object)?;
-        if classes.is_empty() || classes.iter().any(|class| lineage.contains(class)) {
-            return Ok(object.into());
-        }
-        Err(wrong(&format!("that is a {}", lineage[0])))
     }
 
     fn read_layer_mask(&mut self, object: &Map<String, Value>) -> Result<Variant> {

@@ -10,6 +10,8 @@ use crate::live::LiveTree;
 
 /// How many levels of embedded resources a single value is shown with.
 const EMBEDDED_LEVELS: u8 = 3;
+/// Marks a resource that is shown without its properties, and so cannot be given back.
+pub(super) const ABRIDGED: &str = "abridged";
 
 impl LiveTree<'_> {
     /// With the properties of embedded resources.
@@ -56,7 +58,7 @@ impl LiveTree<'_> {
             Some(path) if !path.is_empty() && !path.contains("::") => {
                 json!({ "type": "Resource", "class": class, "path": path })
             }
-            Some(_) if levels == 0 => json!({ "type": "Resource", "class": class }),
+            Some(_) if levels == 0 => json!({ "type": "Resource", "class": class, ABRIDGED: true }),
             Some(_) => {
                 let stored = self.engine.values([object], Declaration::STORAGE, &[], true)?;
                 let properties = self.show_fields(&stored[0], levels - 1)?;

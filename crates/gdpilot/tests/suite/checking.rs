@@ -152,6 +152,10 @@ fn each_fault_is_found_once_at_its_line() {
     assert!(!has_editor(&project), "an imported project needs no editor");
     assert!(!project.root.join("ran.txt").exists(), "none of the game's code ran");
 
+    project.write("model.blend", "BLENDER");
+    let report = data(project.cli(&["check", "model.blend"]));
+    assert_eq!(report["not_checked"][0]["files"], json!(["res://model.blend"]));
+
     project.write("project.godot", "config_version=5\n[autoload\n");
     assert_eq!(findings(&project.cli(&["check"])), ["project.godot:2 error PARSE_ERROR"]);
 }

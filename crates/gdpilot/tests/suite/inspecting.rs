@@ -81,6 +81,19 @@ fn a_scene_is_searched_mapped_and_arranged() {
     assert_eq!(project.read("level.tscn"), LEVEL);
     groups_and_layout(&mut project);
 
+    let tiles = json!({ "tile_set": { "type": "NewResource", "class": "TileSet" } });
+    project.ok("scene_create_node", json!({ "class_name": "TileMapLayer", "properties": tiles }));
+    let mut size = |cells: Value| {
+        project.ok(
+            "node_call_method",
+            json!({ "node_path": "TileMapLayer", "method_name": "set_cell", "args": cells }),
+        );
+        project.ok("scene_spatial_map", json!({ "class": "TileMapLayer" }))["nodes"][0]["size"]
+            .take()
+    };
+    assert_eq!(size(json!([[2, 2], -1])), Value::Null);
+    assert_eq!(size(json!([[2, 2], 0, [0, 0]])), json!([16.0, 16.0]));
+
     project.write("boss.gd", "extends Foe\n@export var rage := 1\n");
     let swapped =
         project.ok("node_set_script", json!({ "node_path": "Slime", "script_path": "boss.gd" }));
@@ -181,14 +194,16 @@ fn spatial_map(project: &mut Sandbox) {
 
 fn groups_and_layout(project: &mut Sandbox) {
     let group = |action: &str, node: &str, group: &str| json!({ "action": action, "node_path": node, "group": group });
-    let entries = ["foes", "fliers"].map(|group| json!({ "node_path": "Bat", "group": group }));
+    let entries =
+        ["foes", "fliers", "_wave2"].map(|group| json!({ "node_path": "Bat", "group": group }));
     project.ok("node_groups", json!({ "action": "add", "entries": entries }));
     project.ok("node_groups", group("remove", "Bat", "fliers"));
     assert_eq!(project.ok("node_groups", group("add", "Bat", "foes"))["effect"], "noop");
     assert_eq!(
         project.ok("node_groups", json!({ "action": "list", "node_path": "Bat" }))["groups"],
-        json!(["foes"])
+        json!(["_wave2", "foes"])
     );
+    project.ok("node_groups", group("remove", "Bat", "_wave2"));
     project.fails("node_groups", group("remove", "Bat", "fliers"), "NOT_FOUND");
     project.fails("node_groups", group("remove", "Part", "parts"), "INVALID_STATE");
 

@@ -46,11 +46,13 @@ fn the_example_still_loads_after_moves_and_is_whole_after_undo() {
     ] {
         project.ok("file_move", json!({ "source_path": from, "dest_path": to }));
     }
-    assert_eq!(project.ok("check", json!({ "strict": true }))["diagnostics"], json!([]));
     assert_eq!(
         project.fresh_engine("return load(\"res://a/first level.tscn\").instantiate().name"),
         "Level"
     );
+    assert_eq!(project.ok("check", json!({ "strict": true }))["diagnostics"], json!([]));
+    // There is no such folder, so this would be the script's whole name.
+    project.fails("file_move", json!({ "source_path": "menu.gd", "dest_path": "ui" }), "IN_USE");
     project.fails(
         "file_move",
         json!({ "source_path": "menu.gd", "dest_path": "level.gd" }),

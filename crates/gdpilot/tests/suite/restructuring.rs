@@ -132,6 +132,11 @@ fn whatever_points_at_a_node_follows_it() {
     project.ok("undo", json!({ "count": 6 }));
     assert_eq!(project.read("hero.tscn"), HERO);
 
+    let copy = json!({ "action": "duplicate", "node_path": "Body", "new_name": "Twin01" });
+    manage(&mut project, copy);
+    let copy = manage(&mut project, json!({ "action": "duplicate", "node_path": "Twin01" }));
+    assert_eq!(copy["path"], "Twin02");
+
     random_edits_load_as_they_were_in_memory(&mut project);
 }
 

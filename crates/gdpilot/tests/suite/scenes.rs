@@ -114,4 +114,28 @@ fn a_scene_is_built_and_a_fresh_engine_finds_it_so() {
          s.get_node('coin').position.y, s.get_node('coin2').worth, s.get_node('coin/Timer').wait_time]",
     );
     assert_eq!(saved, json!([3, "Start", true, false, 2.0, 5, 3.0]));
+
+    what_could_never_work_is_refused(&mut sandbox);
+}
+
+fn what_could_never_work_is_refused(sandbox: &mut Sandbox) {
+    let wire = |signal, method| json!({ "action": "connect", "node_path": "Play", "signal_name": signal, "target_path": ".", "method_name": method });
+    sandbox.fails("signal_manage", wire("toggled", "start"), "INVALID_METHOD");
+    sandbox.fails("signal_manage", wire("pressed", "set_visible"), "INVALID_METHOD");
+    sandbox.ok("signal_manage", wire("toggled", "set_visible"));
+
+    let over_its_part = json!({ "file_path": "things/coin.tscn", "if_exists": "replace" });
+    sandbox.fails("editor_save_scene", over_its_part, "INVALID_PARAMS");
+
+    // It inherits a scene that only contains the coin.
+    let heir = |base| json!({ "file_path": "night.tscn", "base_scene": base });
+    sandbox.ok("scene_create_inherited", heir("main.tscn"));
+    sandbox.fails("scene_create_inherited", heir("things/coin.tscn"), "ALREADY_EXISTS");
+
+    sandbox.ok("texture_generate", json!({ "file_path": "dot.png" }));
+    sandbox.fails("scene_instantiate", json!({ "scene_path": "dot.png" }), "INVALID_PATH");
+
+    sandbox.write("empty.tscn", "");
+    sandbox.fails("scene_create", json!({ "file_path": "empty.tscn" }), "PARSE_ERROR");
+    sandbox.ok("scene_create", json!({ "file_path": "empty.tscn", "if_exists": "replace" }));
 }

@@ -117,6 +117,10 @@ fn every_type_is_written_by_its_declaration_and_read_back() {
     let sprite = "(1.0, 5.0)(1.0, 0.0, 0.0, 1.0)3(8.0, 4.0)";
     assert_eq!(saved, json!([literals, literals, text, sprite, [1, 1, 1, 255], [true, null]]));
 
+    let mut brief =
+        sandbox.ok("scene_get_tree", json!({ "node_path": "Sprite", "include_properties": true }));
+    let abridged = brief["tree"]["properties"]["texture"].take();
+    assert_eq!(abridged["class"], "GradientTexture2D");
     for (property, value, expected) in [
         ("position", json!("left"), "Vector2"),
         ("position", json!({ "type": "Vector3", "x": 1 }), "Vector2"),
@@ -125,6 +129,19 @@ fn every_type_is_written_by_its_declaration_and_read_back() {
         ("modulate", json!("reddish"), "Color"),
         ("texture", json!({ "a": 1 }), "Texture2D"),
         ("texture", json!("res://add.tres"), "Texture2D"),
+        // Each of these has a part that would have no effect.
+        (
+            "texture",
+            json!({ "type": "NewResource", "class": "GradientTexture2D", "width": 8 }),
+            "Texture2D",
+        ),
+        (
+            "material",
+            json!({ "type": "Resource", "path": "add.tres", "properties": { "blend_mode": 2 } }),
+            "CanvasItemMaterial or ShaderMaterial",
+        ),
+        ("metadata/a", json!({ "type": "Dictionary", "entries": [["a", 1]] }), "Variant"),
+        ("texture", abridged, "Texture2D"),
     ] {
         let refusal = sandbox.fails(
             "node_set_property",
@@ -145,4 +162,11 @@ fn every_type_is_written_by_its_declaration_and_read_back() {
         sandbox.ok("node_get_property", json!({ "node_path": "Sprite", "property": "z_index" }))["value"],
         3
     );
+
+    let mut beside = assignment("Sprite", "z_index", 9);
+    beside["make_unique"] = true.into();
+    beside["batch"] = json!([{ "property": "material:blend_mode", "value": 2 }]);
+    let shared = sandbox.call("node_set_property", beside);
+    assert_eq!(shared["data"]["results"][0]["made_unique"], true, "{shared:#}");
+    assert_eq!(shared["warnings"][0]["code"], "ARGUMENTS_IGNORED");
 }

@@ -45,6 +45,7 @@ pub fn examine(session: &mut Session, paths: &[String]) -> Result<Report> {
         report.not_checked.extend(excuse_csharp(&mut work, project, &mut found));
     }
     work.index().keep_causes(project, &mut found);
+    report.not_checked.extend(never_imported(&work, &files));
 
     let sources: Vec<_> =
         files.iter().filter(|file| file.has_extension(&["cs"])).cloned().collect();
@@ -98,6 +99,15 @@ fn faults(work: &mut Work, project: &Project, files: &[ResPath]) -> Result<Vec<D
         .collect();
     found.extend(work.verdicts(&rest)?);
     Ok(found)
+}
+
+/// The engine leaves Blender's files alone unless it has Blender. Whatever uses one fails to load.
+fn never_imported(work: &Work, files: &[ResPath]) -> Option<Unchecked> {
+    let is_left =
+        |file: &&ResPath| file.has_extension(&["blend"]) && !work.exists(&file.sidecar("import"));
+    let left = Vec::from_iter(files.iter().filter(is_left).cloned());
+    let reason = "Godot has not imported them, for which it needs Blender.";
+    (!left.is_empty()).then(|| Unchecked::new(reason, &left))
 }
 
 /// Drops the errors that only show that this engine has no .NET, and says which files had them.

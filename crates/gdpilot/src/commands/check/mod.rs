@@ -128,7 +128,7 @@ impl Report {
 
 /// The host's half.
 fn check(session: &mut Session, args: Check) -> Result<Report> {
-    if args.watch.or(args.notify) == Some(true) || args.report.is_some() {
+    if [args.watch, args.notify].contains(&Some(true)) || args.report.is_some() {
         return Err(Error::new(
             INVALID_PARAMS,
             "watch, notify and report are not for a step of a batch.",

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::live::LiveTree;
 
 /// For each class, an expression for its extent in its own space: a box or points. It fails, and
-/// so gives null, where a texture or shape is missing.
+/// so gives null, where there is no texture, shape or cell.
 const EXTENTS: &[(&str, &str)] = &[
     ("Control", "Rect2(Vector2(), size)"),
     ("Sprite2D", "[texture.get_size(), get_rect()][1]"),
@@ -23,8 +23,9 @@ const EXTENTS: &[(&str, &str)] = &[
     ("Path2D", "curve.tessellate()"),
     (
         "TileMapLayer",
-        "Rect2(map_to_local(get_used_rect().position) - Vector2(tile_set.tile_size) / 2, Vector2(tile_set.tile_size))\
-         .merge(Rect2(map_to_local(get_used_rect().end - Vector2i(1, 1)) - Vector2(tile_set.tile_size) / 2, Vector2(tile_set.tile_size)))",
+        "[Rect2(map_to_local(get_used_rect().position) - Vector2(tile_set.tile_size) / 2, Vector2(tile_set.tile_size))\
+         .merge(Rect2(map_to_local(get_used_rect().end - Vector2i(1, 1)) - Vector2(tile_set.tile_size) / 2, Vector2(tile_set.tile_size)))]\
+         [int(not get_used_rect().has_area())]",
     ),
     ("GeometryInstance3D", "get_aabb()"),
     ("CollisionShape3D", "shape.get_debug_mesh().get_aabb()"),
