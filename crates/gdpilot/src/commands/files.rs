@@ -1,5 +1,6 @@
 //! Moving and deleting files and folders, without breaking what uses them.
 
+use gdpilot_engine::Resident;
 use gdpilot_project::{Reference, ResPath, Step};
 use plainspoken::{Command, Danger};
 use schemars::JsonSchema;
@@ -134,11 +135,13 @@ fn extension(file: &ResPath) -> &str {
 
 /// A game that is started without us finds uids and classes by the paths in the engine's caches.
 fn update_caches(work: &mut Work, caller: &Caller) {
-    let has_caches = work.project().root().join(".godot/global_script_class_cache.cfg").exists();
-    if has_caches
-        && !caller.dry_run
-        && let Err(error) = work.ensure_imported()
-    {
+    let root = work.project().root();
+    let has_caches = root.join(".godot/global_script_class_cache.cfg").exists();
+    // A person's editor is told as the call ends, once its tabs have followed the move.
+    if !has_caches || caller.dry_run || Resident::find(root).is_some() {
+        return;
+    }
+    if let Err(error) = work.ensure_imported() {
         let message = format!("Open the project in Godot before running it. {}", error.message());
         caller.warn("NOT_IMPORTED", message);
     }

@@ -74,7 +74,9 @@ pub(super) fn write_scene(work: &mut Work, path: &ResPath, mut scene: Document) 
 
 /// Refuses to build the scene at `path` on one that needs it, since neither would load again.
 pub(super) fn refuse_cycle(work: &mut Work, path: &ResPath, source: &ResPath) -> Result<()> {
-    if path != source && !work.index().affected_by(std::slice::from_ref(path)).contains(source) {
+    let project = work.project().clone();
+    let needed = work.index().needed_by(&project, std::slice::from_ref(source));
+    if path != source && !needed.contains(path) {
         return Ok(());
     }
     let message = format!("{source} is or uses {path}, which would then need itself.");

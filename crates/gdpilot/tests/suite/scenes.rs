@@ -127,9 +127,12 @@ fn what_could_never_work_is_refused(sandbox: &mut Sandbox) {
     let over_its_part = json!({ "file_path": "things/coin.tscn", "if_exists": "replace" });
     sandbox.fails("editor_save_scene", over_its_part, "INVALID_PARAMS");
 
-    // It inherits a scene that only contains the coin.
     let heir = |base| json!({ "file_path": "night.tscn", "base_scene": base });
+    // Loading it later, while the game runs, is no cycle.
+    sandbox
+        .write("main.gd", sandbox.read("main.gd") + "func dusk():\n\tload('res://night.tscn')\n");
     sandbox.ok("scene_create_inherited", heir("main.tscn"));
+    // It inherits a scene that only contains the coin.
     sandbox.fails("scene_create_inherited", heir("things/coin.tscn"), "ALREADY_EXISTS");
 
     sandbox.ok("texture_generate", json!({ "file_path": "dot.png" }));
