@@ -1,5 +1,8 @@
 //! Code intelligence, on scripts that change between calls.
 
+use std::io::Write;
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -77,6 +80,54 @@ fn names_are_explained_found_and_completed() {
         json!({ "file_path": "foe.gd", "line": 3, "column": 1 }),
         "NOT_FOUND",
     );
+    project.fails("lsp_hover", at(5, "rot"), "NOT_FOUND");
     project.fails("lsp_symbols", json!({ "file_path": "project.godot" }), "INVALID_PATH");
     project.fails("lsp_diagnostics", json!({ "file_path": "gone.gd" }), "NOT_FOUND");
+
+    uses_are_found_however_a_script_reaches_the_name(&mut project);
+    another_program_on_the_port_is_not_believed(&mut project);
+}
+
+/// The search leaves out the scripts that cannot reach the declaration.
+fn uses_are_found_however_a_script_reaches_the_name(project: &mut Sandbox) {
+    for (name, script) in [
+        ("den", "extends Node\nvar boss: Foe\n"),
+        ("heir", "extends \"foe.gd\"\nfunc f():\n\thurt(1)\n\trotate(1)\n"),
+        ("loader", "func f():\n\tvar it = preload('foe.gd').new()\n\tit.hurt(1)\n"),
+        ("namesake", "func hurt(_n):\n\thurt(1)\n"),
+        ("visitor", "const D = preload('den.gd')\nfunc f(den: D):\n\tden.boss.hurt(1)\n"),
+    ] {
+        project.write(&format!("{name}.gd"), script);
+    }
+    project.write("my hero.gd", HERO);
+    let mut files = |place: Value| {
+        let found = project.ok("lsp_references", place);
+        let found = found["references"].as_array().unwrap().iter();
+        found
+            .map(|it| it["file_path"].as_str().unwrap()[6..].replace(".gd", " "))
+            .collect::<String>()
+    };
+    assert_eq!(files(at(4, "hurt")), "foe heir loader my hero visitor ");
+    assert_eq!(files(at(5, "rotate")), "heir my hero ");
+    assert_eq!(files(at(3, "foe")), "my hero my hero my hero ");
+}
+
+/// Our editor lets go of the port between calls.
+fn another_program_on_the_port_is_not_believed(project: &mut Sandbox) {
+    let run = "func run(_args): return OS.get_environment('GDPILOT_LANGUAGE_PORT').to_int()";
+    let declared = r#"const GDPILOT_TOOL = {"name": "port_tell", "description": "The port."}"#;
+    project.write("gdpilot_tools/port.gd", format!("@tool\n{declared}\n{run}\n"));
+    let port = project.ok("port_tell", json!({}))["result"].as_u64().unwrap() as u16;
+    let listener = TcpListener::bind(("127.0.0.1", port)).unwrap();
+    let stranger = std::thread::spawn(move || {
+        let (mut client, _) = listener.accept().unwrap();
+        for id in 1..=2 {
+            let answer = json!({ "id": id, "result": null }).to_string();
+            write!(client, "Content-Length: {}\r\n\r\n{answer}", answer.len()).unwrap();
+        }
+        (listener, client)
+    });
+    project.fails("lsp_hover", at(4, "hurt"), "LSP_PORT_CONFLICT");
+    drop(stranger.join().unwrap());
+    assert!(project.ok("lsp_hover", at(4, "hurt"))["contents"].is_string());
 }

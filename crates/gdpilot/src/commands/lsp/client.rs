@@ -2,90 +2,101 @@
 //!
 //! Each call connects anew, since the server keeps what it has parsed for as long as a client stays.
 
-use std::io::{ErrorKind, Read, Write};
-use std::net::{Ipv4Addr, TcpStream};
-use std::time::{Duration, Instant};
-
-use gdpilot_engine::{LANGUAGE_PORT_VARIABLE, Object, Variant, args};
+use gdpilot_engine::{LANGUAGE_PORT_VARIABLE, Object, Variant, Version, args};
 use gdpilot_project::{Project, ResPath};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::codes::{FAILED, LSP_PORT_CONFLICT, LSP_UNAVAILABLE};
+use super::connection::{Connection, unavailable};
+use crate::codes::{FAILED, LSP_PORT_CONFLICT};
 use crate::error::{Error, Result};
 use crate::host::Caller;
 use crate::workspace::Work;
 
 const SERVER: &str = "GDScriptLanguageProtocol";
-/// The server starts a few frames after the editor.
-const START_PATIENCE: Duration = Duration::from_secs(10);
+/// A server on a thread of its own looks for requests every 50 ms, which is some 25 frames.
+const ANSWER_FRAMES: usize = 500;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 
 pub struct Client<'c, 'w> {
-    work: &'c mut Work<'w>,
+    pub work: &'c mut Work<'w>,
     caller: &'c Caller<'c>,
-    stream: TcpStream,
-    outgoing: Vec<u8>,
-    incoming: Vec<u8>,
+    port: u16,
+    connection: Connection,
     last_id: u64,
+    /// From 4.6, what a client opens is its own, and goes when it leaves.
+    has_own_documents: bool,
 }
 
 impl<'c, 'w> Client<'c, 'w> {
     pub fn connect(work: &'c mut Work<'w>, caller: &'c Caller<'c>) -> Result<Self> {
+        let has_own_documents =
+            work.editor_tree()?.engine.handshake().godot_version >= Version::new(4, 6, 0);
+        let port = port(work)?;
         work.offer_language_server(true)?;
-        let (port, give_up_at) = (port(work)?, Instant::now() + START_PATIENCE);
-        let stream = loop {
-            match TcpStream::connect((Ipv4Addr::LOCALHOST, port)) {
-                Ok(stream) => break stream,
-                Err(cause) if Instant::now() >= give_up_at => return Err(unavailable(cause)),
-                Err(_) => work.run_editor_frame()?,
-            }
-        };
-        stream.set_nodelay(true).and(stream.set_nonblocking(true)).map_err(unavailable)?;
-        let mut client =
-            Self { work, caller, stream, outgoing: Vec::new(), incoming: Vec::new(), last_id: 0 };
-        client.require_our_editor(port)?;
-        if !client.work.editor_tree()?.engine.call(SERVER, "is_initialized", args![])?.to()? {
-            let root = client.work.project().root().to_string_lossy().replace('\\', "/");
-            client.request(
-                "initialize",
-                json!({ "rootPath": root, "rootUri": file_uri(&root), "capabilities": {} }),
-            )?;
-        }
+        let connection =
+            Connection::open(work, port).inspect_err(|_| _ = work.offer_language_server(false))?;
+        let mut client = Self { work, caller, port, connection, last_id: 0, has_own_documents };
+        client.require_our_editor()?;
         Ok(client)
     }
 
     /// The port may belong to an editor of another project, which would answer about its own.
-    fn require_our_editor(&mut self, port: u16) -> Result<()> {
+    fn require_our_editor(&mut self) -> Result<()> {
         // Any request makes us the client that notifications go to.
         let id = self.send_request("$/ping", json!({}));
-        self.receive(|message| message["id"].as_f64() == Some(id as f64))?;
-        let nonce = format!("$/{}", gdpilot_engine::secret());
-        self.work.editor_tree()?.engine.call(
-            SERVER,
-            "notify_client",
-            args![&nonce, Variant::Dictionary(Vec::new())],
-        )?;
-        let id = self.send_request("$/ping", json!({}));
-        if self.receive(|message| {
-            message["method"] == nonce || message["id"].as_f64() == Some(id as f64)
-        })?["method"]
-            == nonce
-        {
+        if self.receive_by(|message| message["id"].as_f64() == Some(id), ANSWER_FRAMES)?.is_some() {
+            let nonce = format!("$/{}", gdpilot_engine::secret());
+            let arguments = args![&nonce, Variant::Dictionary(Vec::new())];
+            self.work.editor_tree()?.engine.call(SERVER, "notify_client", arguments)?;
+            let id = self.send_request("$/ping", json!({}));
+            let is_next = |it: &Value| it["method"] == nonce || it["id"].as_f64() == Some(id);
+            if self.receive_by(is_next, ANSWER_FRAMES)?.is_some_and(|it| it["method"] == nonce) {
+                return Ok(());
+            }
+        }
+        let message = format!("Another program holds the language server's port, {}.", self.port);
+        Err(Error::new(LSP_PORT_CONFLICT, message).suggest(
+            "Close it, or run `gdpilot stop`. A person's editor takes its port from its Network settings.",
+        ))
+    }
+
+    /// Has the server learn the engine's classes, once for each editor. Call it before `open`.
+    pub fn initialize(&mut self) -> Result<()> {
+        if self.work.editor_tree()?.engine.call(SERVER, "is_initialized", args![])?.to()? {
             return Ok(());
         }
-        Err(Error::new(
-            LSP_PORT_CONFLICT,
-            format!("Another editor holds the language server's port, {port}."),
-        )
-        .suggest("Close that editor, or give this one another port in its Network settings."))
+        if self.has_own_documents {
+            // It would analyse every script, and keep nothing of that.
+            self.scripts().iter().for_each(|script| _ = self.open(script, ""));
+        }
+        let root = self.work.project().root().to_string_lossy().replace('\\', "/");
+        let params = json!({ "rootPath": root, "rootUri": file_uri(&root), "capabilities": {} });
+        self.request("initialize", params)?;
+        self.connection = Connection::open(self.work, self.port)?;
+        Ok(())
+    }
+
+    pub fn scripts(&self) -> Vec<ResPath> {
+        self.work.files().filter(|file| file.has_extension(&["gd"])).cloned().collect()
+    }
+
+    /// Keeps a script out of the server's searches. Those that depend on it still compile.
+    pub fn hide(&mut self, script: &ResPath) {
+        if self.has_own_documents {
+            self.open_as(script, "", "");
+        }
     }
 
     /// Hands over a script's text, and returns its `TextDocumentIdentifier`.
     pub fn open(&mut self, path: &ResPath, text: &str) -> Value {
+        self.open_as(path, "gdscript", text)
+    }
+
+    fn open_as(&mut self, path: &ResPath, language: &str, text: &str) -> Value {
         let uri = file_uri(&self.work.project().os_path(path).to_string_lossy().replace('\\', "/"));
-        let document = json!({ "uri": uri, "languageId": "gdscript", "version": 1, "text": text });
-        self.send(
+        let document = json!({ "uri": uri, "languageId": language, "version": 1, "text": text });
+        self.connection.send(
             json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } }),
         );
         json!({ "uri": uri })
@@ -93,9 +104,8 @@ impl<'c, 'w> Client<'c, 'w> {
 
     pub fn request(&mut self, method: &str, params: Value) -> Result<Value> {
         let id = self.send_request(method, params);
-        let mut response = self.receive(|message| {
-            message["id"].as_f64() == Some(id as f64) && message.get("method").is_none()
-        })?;
+        let is_answer = |it: &Value| it["id"].as_f64() == Some(id) && it.get("method").is_none();
+        let mut response = self.receive_by(is_answer, usize::MAX)?.unwrap_or_default();
         match response["error"]["message"].as_str() {
             Some(cause) => {
                 Err(Error::new(FAILED, format!("The language server refused {method}: {cause}")))
@@ -104,53 +114,31 @@ impl<'c, 'w> Client<'c, 'w> {
         }
     }
 
-    fn send_request(&mut self, method: &str, params: Value) -> u64 {
+    /// Returns its id as the server repeats it.
+    fn send_request(&mut self, method: &str, params: Value) -> f64 {
         self.last_id += 1;
-        self.send(json!({ "id": self.last_id, "method": method, "params": params }));
-        self.last_id
+        self.connection.send(json!({ "id": self.last_id, "method": method, "params": params }));
+        self.last_id as f64
     }
 
-    fn send(&mut self, mut message: Value) {
-        message["jsonrpc"] = "2.0".into();
-        let body = message.to_string();
-        self.outgoing.extend(format!("Content-Length: {}\r\n\r\n{body}", body.len()).bytes());
-    }
-
-    /// Drops the messages that come before the wanted one.
-    fn receive(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Result<Value> {
-        loop {
-            while let Some(message) = self.take_message() {
-                if is_wanted(&message) {
-                    return Ok(message);
-                }
-            }
+    /// Drops the messages that come before the wanted one. `None` if these frames pass without it.
+    fn receive_by(
+        &mut self,
+        is_wanted: impl Fn(&Value) -> bool,
+        frames: usize,
+    ) -> Result<Option<Value>> {
+        for _ in 0..frames {
             self.caller.ensure_waiting()?;
-            match self.stream.write(&self.outgoing) {
-                Ok(sent) => drop(self.outgoing.drain(..sent)),
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {}
-                Err(cause) => return Err(unavailable(cause)),
-            }
+            self.connection.write()?;
             self.work.run_editor_frame()?;
-            match self.stream.read_to_end(&mut self.incoming) {
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {}
-                Err(cause) => return Err(unavailable(cause)),
-                Ok(_) => return Err(unavailable("it closed the connection")),
+            self.connection.read()?;
+            if let Some(wanted) =
+                std::iter::from_fn(|| self.connection.take_message()).find(&is_wanted)
+            {
+                return Ok(Some(wanted));
             }
         }
-    }
-
-    fn take_message(&mut self) -> Option<Value> {
-        let start = self.incoming.windows(4).position(|bytes| bytes == b"\r\n\r\n")? + 4;
-        let header = str::from_utf8(&self.incoming[..start]).ok()?;
-        let length: usize = header
-            .lines()
-            .find_map(|line| line.strip_prefix("Content-Length:"))?
-            .trim()
-            .parse()
-            .ok()?;
-        let message = serde_json::from_slice(self.incoming.get(start..start.checked_add(length)?)?);
-        self.incoming.drain(..start + length);
-        Some(message.unwrap_or_default())
+        Ok(None)
     }
 }
 
@@ -171,11 +159,6 @@ fn port(work: &mut Work) -> Result<u16> {
     let port: i64 =
         engine.call(settings, "get_setting", args!["network/language_server/remote_port"])?.to()?;
     port.try_into().map_err(unavailable)
-}
-
-fn unavailable(cause: impl std::fmt::Display) -> Error {
-    Error::new(LSP_UNAVAILABLE, format!("The editor's language server cannot be reached: {cause}."))
-        .suggest("Run `gdpilot stop`, and repeat the call.")
 }
 
 fn file_uri(path: &str) -> String {

@@ -1,8 +1,12 @@
 //! Code intelligence for GDScript. Lines and columns count from 1, going in and coming out.
 
+mod answer;
 mod client;
+mod connection;
 mod diagnostics;
-mod navigation;
+mod locations;
+mod names;
+mod position;
 
 use plainspoken::{Command, Danger, Rule};
 
@@ -38,35 +42,35 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         asking(host.tool(
             "lsp_symbols",
             "Outline a script: its functions, variables, signals and classes, with their lines.",
-            navigation::symbols,
+            names::symbols,
         ))
         .keywords(&["methods", "structure", "declared"])
         .example("The player's", "gdpilot lsp symbols res://player.gd"),
         pointing(host.tool(
             "lsp_hover",
             "The type, signature and documentation of a name in a script.",
-            navigation::hover,
+            names::hover,
         ))
         .keywords(&["variable", "symbol", "tooltip"])
         .example("A name on line 12", "gdpilot lsp hover res://player.gd 12 velocity"),
         pointing(host.tool(
             "lsp_completion",
             "What could be typed at a place in a script.",
-            navigation::completion,
+            names::completion,
         ))
         .keywords(&["autocomplete", "suggestions", "cursor"])
         .example("After a dot", "gdpilot lsp completion res://player.gd 12 velocity."),
         pointing(host.tool(
             "lsp_definition",
             "Find where a function, variable or class that a script uses is declared.",
-            navigation::definition,
+            locations::definition,
         ))
         .keywords(&["go to", "defined", "symbol"])
         .example("A function", "gdpilot lsp definition res://player.gd 12 jump"),
         pointing(host.tool(
             "lsp_references",
             "Find every use of a function, variable or signal in the project's scripts.",
-            navigation::references,
+            locations::references,
         ))
         .keywords(&["usages", "callers", "called", "symbol"])
         .example("Who calls it?", "gdpilot lsp references res://player.gd 30 jump"),
