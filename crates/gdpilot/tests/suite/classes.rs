@@ -1,4 +1,4 @@
-//! Looking up classes, with no editor.
+//! Looking up classes: the engine's, the scripts' and an extension's.
 
 use serde_json::{Value, json};
 
@@ -70,4 +70,42 @@ fn the_engine_s_and_the_project_s_classes_are_documented() {
     );
     assert_eq!(data(project.cli(&["status"]))["editor"]["running"], false);
     assert_eq!(project.files().len(), 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_extension_s_classes_are_listed() {
+    let manifest = "[configuration]\nentry_symbol = \"beacon_init\"\ncompatibility_minimum = \"4.4\"\n\
+        [libraries]\nlinux = \"res://beacon.so\"\n";
+    let mut project = Sandbox::new(&[
+        ("beacon.c", include_str!("classes/beacon.c")),
+        ("beacon.gdextension", manifest),
+        ("lamp.gd", "class_name Lamp extends Beacon\n"),
+    ]);
+    let mut compiler = std::process::Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "-o", "beacon.so", "beacon.c"]).current_dir(&project.root);
+    assert!(compiler.status().unwrap().success());
+
+    let beacon = project.ok("classdb_get_info", json!({ "class_name": "Beacon" }));
+    assert_eq!([&beacon["source"], &beacon["parent"]], ["extension", "Node"]);
+    assert_eq!(beacon["properties"], json!([{ "name": "range", "type": "float" }]));
+    let times = json!([{ "name": "times", "type": "int" }]);
+    assert_eq!(beacon["signals"], json!([{ "name": "flashed", "args": times }]));
+    assert_eq!(beacon["enums"], json!({ "Mode": ["MODE_SLOW"] }));
+    let value = project
+        .fresh_engine("return str(ClassDB.class_get_integer_constant('Beacon', 'MODE_SLOW'))");
+    assert_eq!(beacon["constants"][0]["value"], value);
+    let flash = project.ok("classdb_get_info", json!({ "class_name": "Lamp", "member": "flash" }));
+    let declared = json!({ "name": "flash", "args": times, "return_type": "void", "flags": ["static"], "defined_in": "Beacon" });
+    assert_eq!(flash["methods"][0], declared);
+    let found = project.ok("classdb_search", json!({ "text": "beacon" }));
+    assert_eq!(
+        [&found["classes"][0]["name"], &found["classes"][1]["name"]],
+        ["Beacon", "BeaconPanel"]
+    );
+    project.fails(
+        "classdb_get_info",
+        json!({ "class_name": "Beacon", "member": "x" }),
+        "NOT_FOUND",
+    );
 }

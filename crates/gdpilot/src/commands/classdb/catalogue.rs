@@ -2,17 +2,15 @@
 
 use std::collections::HashMap;
 
-use gdpilot_engine::{Call, Variant, args};
-use gdpilot_project::{ClassDoc, Index, Member, MemberKind, ResPath};
+use gdpilot_project::{ClassDoc, Index, ResPath};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::prose;
 use super::reference::{Reference, Summary};
+use super::{extension, prose};
 use crate::codes::UNKNOWN_CLASS;
 use crate::error::{Error, Result};
 use crate::host::Session;
-use crate::values::{Declaration, items, type_name};
 use crate::workspace::Work;
 
 /// Deeper than this, a chain of base classes is a cycle.
@@ -47,7 +45,9 @@ impl<'w> Catalogue<'w> {
         let mut all = Self { work, reference, classes: Vec::new(), positions: HashMap::new() };
         summaries.into_iter().for_each(|summary| all.add(summary, Source::Engine, None));
         if all.work.files().any(|file| file.has_extension(&["gdextension"])) {
-            all.add_extensions()?;
+            for summary in extension::classes(all.work.editor_tree()?.engine)? {
+                all.add(summary, Source::Extension, None);
+            }
         }
         let named: Vec<_> = all.work.index().classes().map(|(_, script)| script.clone()).collect();
         named.iter().for_each(|script| all.add_script(script));
@@ -86,29 +86,6 @@ impl<'w> Catalogue<'w> {
         }
     }
 
-    /// Only a running editor knows these.
-    fn add_extensions(&mut self) -> Result<()> {
-        const API_EXTENSION: Variant = Variant::Int(2);
-        let engine = self.work.editor_tree()?.engine;
-        let mut names: Vec<String> = engine.call("ClassDB", "get_class_list", args![])?.to()?;
-        names.retain(|name| !self.positions.contains_key(name));
-        let mut summaries = Vec::new();
-        for name in names {
-            let questions = ["class_get_api_type", "get_parent_class", "can_instantiate"];
-            let [api, parent, instantiable] = engine
-                .call_each(questions.map(|method| Call::new("ClassDB", method, args![&name])))?;
-            let summary = Summary {
-                name,
-                parent: Some(parent.to()?),
-                instantiable: instantiable.to()?,
-                ..Summary::default()
-            };
-            summaries.extend((api == API_EXTENSION).then_some(summary));
-        }
-        summaries.into_iter().for_each(|summary| self.add(summary, Source::Extension, None));
-        Ok(())
-    }
-
     /// The position of a class, given by its name or its script's path.
     pub fn find(&mut self, given: &str) -> Result<usize> {
         if given.ends_with(".gd") {
@@ -141,7 +118,9 @@ impl<'w> Catalogue<'w> {
         let Class { summary, source, script } = &self.classes[class];
         match (source, script) {
             (_, Some(path)) => Ok(ClassDoc::of_script(&self.work.read(path)?.unwrap_or_default())),
-            (Source::Extension, _) => reflect(&mut self.work, &summary.name),
+            (Source::Extension, _) => {
+                extension::doc(self.work.editor_tree()?.engine, &summary.name)
+            }
             _ => self.reference.class(summary),
         }
     }
@@ -156,51 +135,4 @@ impl<'w> Catalogue<'w> {
         }
         Ok(&self.classes[class])
     }
-}
-
-/// The members that `ClassDB` lists, which come with no prose.
-fn reflect(work: &mut Work, class: &str) -> Result<ClassDoc> {
-    let engine = work.editor_tree()?.engine;
-    let list = |what| Call::new("ClassDB", &format!("class_get_{what}_list"), args![class, true]);
-    let [properties, methods, signals, constants] =
-        engine.call_each(["property", "method", "signal", "integer_constant"].map(list))?;
-    let typed = |entry: &Variant| -> Result<Member> {
-        Ok(Member {
-            name: entry.field("name")?,
-            type_name: Some(type_name(entry)?),
-            ..Member::default()
-        })
-    };
-    let mut members = Vec::new();
-    for entry in properties.into_items()? {
-        members.extend(
-            Declaration::new(&entry)?
-                .map(|_| typed(&entry))
-                .transpose()?
-                .map(|found| (MemberKind::Properties, found)),
-        );
-    }
-    for (kind, list) in [(MemberKind::Methods, methods), (MemberKind::Signals, signals)] {
-        for entry in list.into_items()? {
-            let args = Some(items(&entry, "args").iter().map(typed).collect::<Result<_>>()?);
-            let Variant::Dictionary(fields) = &entry else { continue };
-            let result = fields.iter().find(|(key, _)| key.as_str() == Some("return"));
-            let result =
-                result.filter(|(_, result)| result.field("type").is_ok_and(|id: i64| id != 0));
-            let return_type = result.map(|(_, result)| type_name(result)).transpose()?;
-            members.push((
-                kind,
-                Member { name: entry.field("name")?, args, return_type, ..Member::default() },
-            ));
-        }
-    }
-    for name in constants.to::<Vec<String>>()? {
-        let value: i64 =
-            engine.call("ClassDB", "class_get_integer_constant", args![class, &name])?.to()?;
-        members.push((
-            MemberKind::Constants,
-            Member { name, value: Some(value.to_string()), ..Member::default() },
-        ));
-    }
-    Ok(ClassDoc { description: String::new(), members })
 }

@@ -3,18 +3,19 @@
 //! Only the editor's help has all of it: prose, defaults, theme items and GDScript's own functions.
 //! So an editor with no project is asked for what it has cached for that help.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use gdpilot_engine::{Call, Engine, Godot, Launch, Object, Role, args};
+use gdpilot_engine::{Godot, ScriptLaunch};
 use gdpilot_project::{ClassDoc, Member, MemberKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::prose;
-use crate::codes::FAILED;
+use crate::codes::{ENGINE_EXITED, FAILED};
 use crate::error::{Error, Result};
 use crate::host::{Caller, Launcher};
 
@@ -56,7 +57,7 @@ impl Reference {
             caller.progress("Reading the engine's class reference, once");
             let staging = fs::create_dir_all(&shelf).and_then(|()| tempfile::tempdir_in(&shelf));
             let staging = staging.map_err(Error::io("make a folder for the class reference"))?;
-            store(&mut start_editor(launcher, &godot, caller)?.0, staging.path(), caller)?;
+            store(help(launcher, &godot, caller)?, staging.path())?;
             // Another project's host may have been quicker.
             let moved = fs::rename(staging.path(), &folder)
                 .or_else(|cause| folder.metadata().map(drop).or(Err(cause)));
@@ -94,51 +95,47 @@ fn identity(godot: &Godot) -> String {
     format!("{}-{}", godot.build, &digest.to_hex()[..12])
 }
 
-/// With an empty project and an empty cache, which must outlast it.
-fn start_editor(
-    launcher: &Launcher,
-    godot: &Godot,
-    caller: &Caller,
-) -> Result<(Engine, tempfile::TempDir)> {
-    let scratch = launcher.state.scratch();
-    let project = tempfile::tempdir_in(&scratch)
-        .and_then(|dir| {
-            fs::write(dir.path().join("project.godot"), "config_version=5\n").map(|()| dir)
-        })
+/// The help's classes, and the names of the abstract ones.
+type Help = (Vec<Value>, HashSet<String>);
+
+/// With an empty project and an empty cache, so that nothing of a user's gets into it.
+fn help(launcher: &Launcher, godot: &Godot, caller: &Caller) -> Result<Help> {
+    let scratch = tempfile::tempdir_in(launcher.state.scratch());
+    let scratch = scratch.map_err(Error::io("make a scratch folder"))?;
+    let [project, cache] = ["project", "cache"].map(|name| scratch.path().join(name));
+    fs::create_dir(&project)
+        .and_then(|()| fs::write(project.join("project.godot"), "config_version=5\n"))
+        .and_then(|()| fs::write(project.join("dump.gd"), include_str!("dump_help.gd")))
         .map_err(Error::io("make an empty project"))?;
-    let cache = project.path().join(".cache");
-    let launch = Launch {
-        godot,
-        project: project.path(),
-        scratch: &scratch,
-        cache: &cache,
-        role: Role::Editor,
-    };
-    let mut engine = launch.start(&launcher.supervisor, caller.deadline)?;
-    engine.wait_until_ready()?;
-    Ok((engine, project))
+    let launch = ScriptLaunch { godot, project: &project, scratch, cache: &cache, window: None };
+    let options = "--editor --language en --lsp-port 0 --dap-port 0".split(' ').map(Into::into);
+    let run = launch.start(&launcher.supervisor, "res://dump.gd", &Vec::from_iter(options))?;
+    loop {
+        caller.ensure_waiting()?;
+        let has_ended = run.process.wait(Duration::from_millis(10)).is_some();
+        match fs::read(project.join("help.json")) {
+            Ok(json) => return Ok(serde_json::from_slice(&json)?),
+            Err(_) if has_ended => {
+                let message = "The engine ended before it had told its class reference.";
+                return Err(Error::new(ENGINE_EXITED, message).detail(run.log()));
+            }
+            Err(_) => {}
+        }
+    }
 }
 
-fn store(editor: &mut Engine, folder: &Path, caller: &Caller) -> Result<()> {
-    let classes: Vec<Value> = serde_json::from_str(&help(editor, caller)?)?;
-    let names = || classes.iter().map(|class| class["name"].as_str().unwrap_or_default());
-    let known: Vec<String> = editor.call("ClassDB", "get_class_list", args![])?.to()?;
-    let concrete = editor
-        .call_all(known.iter().map(|name| Call::new("ClassDB", "can_instantiate", args![name])))?;
-    let is_abstract = |name: &str| {
-        known.iter().position(|other| other == name).is_some_and(|at| concrete[at] == false.into())
-    };
+fn store((classes, abstract_classes): Help, folder: &Path) -> Result<()> {
     let write = |name: &str, json: Vec<u8>| {
         fs::write(file(folder, name), json).map_err(Error::io("keep the class reference"))
     };
     let mut summaries = Vec::new();
-    for (class, name) in classes.iter().zip(names()) {
-        let doc = class_doc(class);
+    for class in &classes {
+        let (name, doc) = (class["name"].as_str().unwrap_or_default(), class_doc(class));
         let members: Vec<_> = doc.members.iter().map(|(_, member)| member.name.as_str()).collect();
         summaries.push(Summary {
             name: name.to_owned(),
             parent: text(&class["inherits"]).filter(|_| !name.starts_with('@')),
-            instantiable: !is_abstract(name) && !name.starts_with('@'),
+            instantiable: !abstract_classes.contains(name) && !name.starts_with('@'),
             brief: prose::markdown(&text(&class["brief_description"]).unwrap_or_default()),
             deprecated: deprecation(class).map(|advice| prose::markdown(&advice)),
             keywords: text(&class["keywords"]).unwrap_or_default(),
@@ -148,28 +145,6 @@ fn store(editor: &mut Engine, folder: &Path, caller: &Caller) -> Result<()> {
     }
     summaries.sort_by(|a, b| a.name.cmp(&b.name));
     write(INDEX, serde_json::to_vec(&summaries)?)
-}
-
-/// The help's classes as JSON, once the editor's thread has written them.
-fn help(editor: &mut Engine, caller: &Caller) -> Result<String> {
-    let paths: Object = editor.call("EditorInterface", "get_editor_paths", args![])?.to()?;
-    let folder: String = editor.call(paths, "get_cache_dir", args![])?.to()?;
-    let version = editor.handshake().godot_version;
-    let file = format!("{folder}/editor_doc_cache-{}.{}.res", version.major, version.minor);
-    loop {
-        if Path::new(&file).exists()
-            && let Some(cache) =
-                editor.call("ResourceLoader", "load", args![&file])?.to::<Option<Object>>()?
-        {
-            let json = editor.create("JSON")?;
-            let inputs = [("json", json.into()), ("cache", cache.into())];
-            return Ok(editor
-                .evaluate("json.stringify(cache.get_meta('classes'))", &inputs)?
-                .to()?);
-        }
-        caller.ensure_waiting()?;
-        editor.run(5, Duration::MAX, None)?;
-    }
 }
 
 fn class_doc(class: &Value) -> ClassDoc {
