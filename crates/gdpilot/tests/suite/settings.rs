@@ -6,7 +6,8 @@ use crate::support::{Sandbox, added_lines};
 
 const HAND_WRITTEN: &str = "; Mine.\nconfig_version=5\n\n[application]\n\n; The title.\n\
     config/name = \"Zoë\" ; here\nconfig/icon=\"res://gone.svg\"\n\n[from_the_future]\n\n\
-    thing=Vector2( 1.50,2 )\napi_key=\"hunter2\"\n\n; the end\n";
+    thing=Vector2( 1.50,2 )\napi_key=\"hunter2\"\nsecretValue=[\"hunter2\"]\n\
+    server={\"password\": \"hunter2\"}\n\n; the end\n";
 
 fn set(setting: &str, value: impl Into<Value>) -> Value {
     json!({ "setting": setting, "value": value.into() })
@@ -68,7 +69,7 @@ fn settings_change_their_own_lines_alone() {
         all["settings"]["from_the_future/thing"],
         json!({ "type": "Vector2", "x": 1.5, "y": 2.0 })
     );
-    assert!(all["filtered_secret_count"] == 1 && !all.to_string().contains("hunter2"));
+    assert!(all["filtered_secret_count"] == 3 && !all.to_string().contains("hunter2"));
     let window = project.ok("project_get_settings", json!({ "prefix": "display/window/size/" }));
     assert_eq!(window["settings"][width], 1152);
 
@@ -123,6 +124,8 @@ fn input_actions(project: &mut Sandbox) {
         event("bind", "jump up", json!({ "type": "joypad_motion" })),
         "INVALID_PARAMS",
     );
+    let shifted = json!({ "type": "joypad_button", "shift": true });
+    project.fails("input_map_event", event("bind", "jump up", shifted), "INVALID_PARAMS");
     project.fails("input_map_event", event("unbind", "jump up", key("W")), "NOT_FOUND");
     project.fails("input_map_event", event("bind", "jump", key("W")), "NOT_FOUND");
     project.fails("input_map_list", json!({ "name": "ui_jump" }), "NOT_FOUND");

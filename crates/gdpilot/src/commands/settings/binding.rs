@@ -128,14 +128,18 @@ impl Binding {
                 )
             }
         };
+        let held = [self.shift, self.alt, self.meta, self.ctrl];
+        if matches!(self.kind, Kind::JoypadButton | Kind::JoypadMotion)
+            && held.contains(&Some(true))
+        {
+            return Err(invalid("Only a key or a mouse button can need shift, ctrl, alt or meta."));
+        }
         properties.push(("device", self.device.unwrap_or(ALL_DEVICES).into()));
         let event = editor.engine.create(class)?;
         for (name, value) in properties {
             editor.engine.set(event, name, value)?;
         }
-        for ((name, bit), held) in
-            MODIFIERS.into_iter().zip([self.shift, self.alt, self.meta, self.ctrl])
-        {
+        for ((name, bit), held) in MODIFIERS.into_iter().zip(held) {
             if held == Some(true) || keycode >> bit & 1 == 1 {
                 editor.engine.set(event, &format!("{name}_pressed"), true)?;
             }

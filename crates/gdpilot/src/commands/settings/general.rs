@@ -1,7 +1,7 @@
 //! Any project setting, by its name.
 
 use gdpilot_engine::{Call, Object, Variant, args};
-use gdpilot_project::ResPath;
+use gdpilot_project::{ResPath, Settings};
 use gdpilot_text::Literal;
 use plainspoken::{AnyValue, Command, Danger};
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use crate::host::{Handlers, Session};
 use crate::live::LiveTree;
 use crate::values::{Declaration, Expected, show_literal, within_hint};
 
-const SECRET_WORDS: [&str; 5] = ["password", "token", "secret", "key", "apikey"];
+const SECRET_WORDS: [&str; 3] = ["password", "token", "secret"];
 /// Sections in which the names are the user's own.
 const OPEN_SECTIONS: [&str; 6] =
     ["autoload", "global_group", "importer_defaults", "input", "shader_globals", "editor_plugins"];
@@ -82,12 +82,26 @@ fn get(session: &mut Session, Get { prefix }: Get) -> Result<Listed> {
 }
 
 fn is_secret(name: &str, value: &Value) -> bool {
-    let is_text = value.as_str().is_some_and(|text| !text.is_empty() && !text.contains("res://"));
     let name = name.to_lowercase();
     let mut words = name.split(|c: char| !c.is_alphabetic()).map(|word| word.trim_end_matches('s'));
-    is_text
-        && !name.starts_with("layer_names/")
-        && words.any(|word| SECRET_WORDS.iter().any(|secret| word.ends_with(secret)))
+    // Within a word, `key` is mostly part of `keyboard`.
+    let is_telling = SECRET_WORDS.iter().any(|word| name.contains(word))
+        || words.any(|word| word.ends_with("key"));
+    let is_public = ["layer_names/", "input/"].iter().any(|section| name.starts_with(section));
+    let has_secret_entry =
+        |entries: &Map<_, _>| entries.iter().any(|(key, value)| is_secret(key, value));
+    !is_public && (is_telling && has_text(value) || value.as_object().is_some_and(has_secret_entry))
+}
+
+fn has_text(value: &Value) -> bool {
+    match value {
+        Value::String(text) => !text.is_empty() && !text.contains("res://"),
+        Value::Array(items) => items.iter().any(has_text),
+        Value::Object(entries) => {
+            entries.iter().any(|(key, value)| key != "type" && has_text(value))
+        }
+        _ => false,
+    }
 }
 
 fn known_settings(editor: &mut LiveTree) -> Result<Vec<String>> {
@@ -128,7 +142,7 @@ fn set(session: &mut Session, Set { setting, value, custom }: Set) -> Result<Cha
             .suggest("Give a section and a name, such as application/config/name."));
     }
     let mut work = session.workspace()?;
-    let is_set = work.project().settings()?.get(&setting).is_some();
+    let is_set = Settings::new(work.config(&ResPath::project_file())?).get(&setting).is_some();
     let literal = match &value.0 {
         Value::Null if is_set => None,
         value => {

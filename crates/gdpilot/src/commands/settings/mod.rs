@@ -1,5 +1,6 @@
 //! What `project.godot` holds.
 
+mod action;
 mod autoloads;
 mod binding;
 mod general;
