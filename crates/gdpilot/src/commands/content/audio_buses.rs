@@ -1,17 +1,22 @@
 //! The project's default bus layout.
 
-use gdpilot_engine::{Call, Object, Variant, args};
+mod layout;
+
+use gdpilot_text::quote;
+use layout::{Bus, Effect, layout_of, read};
 use plainspoken::{Command, Danger};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::preset::Properties;
-use super::{RESOURCE_FILE, invalid, needed, unknown, within};
+use super::{RESOURCE_FILE, invalid, needed, unknown, warn_unused, within};
 use crate::codes::PROPERTY;
 use crate::commands::{NoArguments, Status, warn_ignored};
 use crate::error::Result;
-use crate::host::{Handlers, Session};
+use crate::host::{Caller, Handlers, Session};
 use crate::live::LiveTree;
+use crate::values::abridged;
+use crate::workspace::Work;
 
 const LAYOUT: &str = "AudioBusLayout";
 
@@ -36,82 +41,6 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         .keywords(&["audio", "mixer", "volume", "reverb", "music", "sfx", "mute"])
         .example("A quieter bus for music", "gdpilot audiobus edit add_bus Music --volume-db -6"),
     ]
-}
-
-#[derive(Clone, Default, Serialize, JsonSchema)]
-struct Bus {
-    index: usize,
-    name: String,
-    send: String,
-    volume_db: f32,
-    solo: bool,
-    mute: bool,
-    bypass_effects: bool,
-    effects: Vec<Effect>,
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-struct Effect {
-    /// Null for one that did not load.
-    r#type: Option<String>,
-    enabled: bool,
-    #[serde(skip)]
-    object: Option<Object>,
-}
-
-fn read(tree: &mut LiveTree, layout: Object) -> Result<Vec<Bus>> {
-    let mut buses = Vec::new();
-    loop {
-        let index = buses.len();
-        let get = |field: &str| Call::new(layout, "get", args![format!("bus/{index}/{field}")]);
-        let [name, send, volume, solo, mute, bypass] = tree
-            .engine
-            .call_each(["name", "send", "volume_db", "solo", "mute", "bypass_fx"].map(get))?;
-        if name == Variant::Nil {
-            return Ok(buses);
-        }
-        let mut effects = Vec::new();
-        while let [effect, Variant::Bool(enabled)] = tree.engine.call_each(
-            ["effect", "enabled"].map(|field| get(&format!("effect/{}/{field}", effects.len()))),
-        )? {
-            let object: Option<Object> = effect.to()?;
-            let r#type = object.map(|effect| tree.ask(effect, "get_class", args![])).transpose()?;
-            effects.push(Effect { r#type, enabled, object });
-        }
-        buses.push(Bus {
-            index,
-            name: name.to()?,
-            send: send.to()?,
-            volume_db: volume.to::<f64>()? as f32,
-            solo: solo.to()?,
-            mute: mute.to()?,
-            bypass_effects: bypass.to()?,
-            effects,
-        });
-    }
-}
-
-/// A layout can only grow, so each change makes a new one.
-fn layout_of(tree: &mut LiveTree, buses: &[Bus]) -> Result<Object> {
-    let layout = tree.engine.create(LAYOUT)?;
-    let mut calls = Vec::new();
-    for (index, bus) in buses.iter().enumerate() {
-        let mut set = |field: &str, value: Variant| {
-            calls.push(Call::new(layout, "set", args![format!("bus/{index}/{field}"), value]))
-        };
-        set("name", Variant::from(&bus.name));
-        set("send", Variant::from(&bus.send));
-        set("volume_db", f64::from(bus.volume_db).into());
-        set("solo", bus.solo.into());
-        set("mute", bus.mute.into());
-        set("bypass_fx", bus.bypass_effects.into());
-        for (index, effect) in bus.effects.iter().enumerate() {
-            set(&format!("effect/{index}/effect"), effect.object.into());
-            set(&format!("effect/{index}/enabled"), effect.enabled.into());
-        }
-    }
-    tree.order_all(calls)?;
-    Ok(layout)
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -183,17 +112,48 @@ struct Edited {
 }
 
 fn edit(session: &mut Session, args: Edit) -> Result<Edited> {
+    let caller = session.caller;
     let mut work = session.workspace()?;
     let path = work.bus_layout_path()?;
-    work.rebuild_resource(&path, Some(LAYOUT), |tree, layout| {
+    let edited = work.rebuild_resource(&path, Some(LAYOUT), |tree, layout| {
         let mut buses = read(tree, layout)?;
         let edited = args.apply(tree, &mut buses)?;
-        Ok((layout_of(tree, &buses)?, edited))
-    })
+        Ok((layout_of(tree, layout, &buses)?, edited))
+    })?;
+    if edited.action == Action::RemoveBus {
+        warn_of_players(&work, caller, &edited.bus_name);
+    }
+    Ok(edited)
+}
+
+/// The engine sends a player whose bus is gone to the master, and says nothing.
+fn warn_of_players(work: &Work, caller: &Caller, bus: &str) {
+    let ends = ["bus = &", "bus = ", "bus_name = &"].map(|key| format!("{key}{}", quote(bus)));
+    let mut places = Vec::new();
+    for file in work.files().filter(|file| file.has_extension(&["tscn", "gd"])) {
+        let text = work.read(file).ok().flatten().unwrap_or_default();
+        let lines = text.lines().zip(1..);
+        let lines = lines.filter(|(line, _)| ends.iter().any(|end| line.trim_end().ends_with(end)));
+        places.extend(lines.map(|(_, number)| format!("{file}:{number}")));
+    }
+    if !places.is_empty() {
+        let list = abridged(places.iter().map(String::as_str));
+        caller.warn("STILL_USED", format!("These name {bus}, and now play on the master: {list}."));
+    }
 }
 
 impl Edit {
     fn apply(self, tree: &mut LiveTree, buses: &mut Vec<Bus>) -> Result<Edited> {
+        let sets = matches!(self.action, Action::AddBus | Action::SetBus);
+        let settings = [
+            ("send_to", self.send_to.is_some()),
+            ("volume_db", self.volume_db.is_some()),
+            ("solo", self.solo.is_some()),
+            ("mute", self.mute.is_some()),
+        ];
+        let takes_effect = matches!(self.action, Action::AddEffect | Action::RemoveEffect);
+        warn_unused(tree.caller, &settings.map(|(name, is_given)| (name, is_given && !sets)));
+        warn_unused(tree.caller, &[("effect", self.effect.is_some() && !takes_effect)]);
         let mut status = None;
         if self.action == Action::AddBus {
             let name =
@@ -211,12 +171,6 @@ impl Edit {
         let (bus_name, mut effect) = (buses[at].name.clone(), None);
         match self.action {
             Action::AddBus if status == Some(Status::Returned) => {
-                let settings = [
-                    ("send_to", self.send_to.is_some()),
-                    ("volume_db", self.volume_db.is_some()),
-                    ("solo", self.solo.is_some()),
-                    ("mute", self.mute.is_some()),
-                ];
                 warn_ignored(tree.caller, &bus_name, &settings);
             }
             Action::AddBus | Action::SetBus => self.set(buses, at)?,

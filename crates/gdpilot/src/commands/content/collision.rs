@@ -58,8 +58,11 @@ struct Traced {
     /// Of the first polygon.
     #[serde(flatten)]
     first: Added,
-    polygon_count: usize,
-    total_points: usize,
+    /// Absent, like total_points, if a node of that name was left as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    polygon_count: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total_points: Option<usize>,
 }
 
 fn trace(session: &mut Session, args: Trace) -> Result<Traced> {
@@ -95,8 +98,11 @@ fn trace(session: &mut Session, args: Trace) -> Result<Traced> {
             Some(&name),
             &given(json!({ "polygon": points })),
         )?);
+        if added[0].status == Status::Returned {
+            return Ok(Traced { first: added.remove(0), polygon_count: None, total_points: None });
+        }
     }
-    if added[0].status == Status::Created && !scene.is_a(parent.object, "CollisionObject2D")? {
+    if !scene.is_a(parent.object, "CollisionObject2D")? {
         let message = format!(
             "{} is no body or area, so nothing collides with the polygon there.",
             parent.path
@@ -105,8 +111,8 @@ fn trace(session: &mut Session, args: Trace) -> Result<Traced> {
     }
     Ok(Traced {
         first: added.remove(0),
-        polygon_count: outlines.len(),
-        total_points: outlines.iter().map(Vec::len).sum(),
+        polygon_count: Some(outlines.len()),
+        total_points: Some(outlines.iter().map(Vec::len).sum()),
     })
 }
 

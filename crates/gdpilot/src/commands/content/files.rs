@@ -16,7 +16,8 @@ use crate::workspace::Work;
 pub struct Held {
     /// The scene's copy, to read.
     pub object: Object,
-    file: Option<ResPath>,
+    /// Its own file, if it has one.
+    pub file: Option<ResPath>,
 }
 
 impl Held {

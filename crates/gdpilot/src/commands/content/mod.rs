@@ -17,9 +17,11 @@ pub mod three_d;
 pub mod tiles;
 
 use plainspoken::Code;
+use serde_json::Value;
 
 use crate::codes::{CLASS_MISMATCH, INVALID_PARAMS, INVALID_STATE, LOAD_FAILED, NOT_FOUND};
 use crate::error::{Error, Result};
+use crate::host::Caller;
 use crate::values::abridged;
 
 /// What changing a resource in its own file can meet.
@@ -35,6 +37,21 @@ fn needed<T>(argument: Option<T>, name: &str) -> Result<T> {
 
 fn invalid(message: impl Into<String>) -> Error {
     Error::new(INVALID_PARAMS, message)
+}
+
+/// Names the flagged arguments, which were given to an action that has no use for them.
+fn warn_unused(caller: &Caller, arguments: &[(&str, bool)]) {
+    let unused: Vec<_> = arguments.iter().filter(|(_, is)| *is).map(|(name, _)| *name).collect();
+    if !unused.is_empty() {
+        let message = format!("This action does not use {}.", unused.join(", "));
+        caller.warn("ARGUMENTS_IGNORED", message);
+    }
+}
+
+/// A value that a command line has given as JSON text, or else the value itself.
+fn unquoted(value: &Value) -> Value {
+    let parsed = value.as_str().and_then(|text| plainspoken::parse_json(text).ok());
+    parsed.unwrap_or_else(|| value.clone())
 }
 
 /// Says that there is no `kind` of thing called `name`, and what there is.

@@ -48,7 +48,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
             .danger(Danger::Destructive)
             .errors(SCENE)
             .errors(PROPERTY)
-.errors(super::RESOURCE_FILE)
+            .errors(super::RESOURCE_FILE)
             .positional("node_path")
             .positional("action")
             .keywords(&["navmesh", "pathfinding", "walkable", "bake"])

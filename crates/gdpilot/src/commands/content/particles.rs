@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::invalid;
 use super::preset::{NewNode, Properties, given, resource};
+use super::{invalid, unquoted};
 use crate::codes::{CLASS_MISMATCH, PROPERTY, SCENE};
 use crate::commands::Status;
 use crate::error::{Error, Result};
@@ -157,6 +157,13 @@ fn create(session: &mut Session, args: Create) -> Result<Created> {
     if overrides.contains_key("color") {
         settings.shift_remove("color_ramp");
     }
+    // A size has no effect on another shape than its own.
+    for (size, shape) in [("emission_sphere_radius", "sphere"), ("emission_box_extents", "box")] {
+        let old = settings.get("emission_shape").and_then(Value::as_str).unwrap_or_default();
+        if overrides.contains_key(size) && !old.starts_with(shape) {
+            settings.insert("emission_shape".into(), shape.into());
+        }
+    }
     if space == Space::Flat && args.texture_path.is_none() && !overrides.contains_key("scale_range")
     {
         // With no texture, a particle is one pixel wide.
@@ -171,6 +178,9 @@ fn create(session: &mut Session, args: Create) -> Result<Created> {
     let class = match (space, args.mesh) {
         (Space::Flat, Some(_)) => return Err(invalid("Only 3D particles have a `mesh`.")),
         (Space::Flat, None) => {
+            if let Value::Object(position) = &mut node["position"] {
+                position.retain(|axis, at| axis != "z" || at.as_f64() != Some(0.0));
+            }
             node["texture"] = json!(args.texture_path);
             material = json!({ "particle_flag_disable_z": true, "gravity": [0, 98, 0] });
             "GPUParticles2D"
@@ -182,10 +192,8 @@ fn create(session: &mut Session, args: Create) -> Result<Created> {
     };
     let mut textures = Vec::new();
     for (name, value) in settings {
-        let value =
-            value.as_str().and_then(|text| plainspoken::parse_json(text).ok()).unwrap_or(value);
         let at = |error: Error| error.at(&name);
-        match (name.as_str(), value) {
+        match (name.as_str(), unquoted(&value)) {
             ("color_ramp" | "alpha_curve" | "scale_curve", value) => {
                 textures.push((as_texture(scene, &name, value).map_err(at)?, name));
             }

@@ -16,7 +16,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         host.edit("path2d_edit_curve", "Set, add or remove the points of a Path2D's or Path3D's curve.", edit)
             .errors(SCENE)
             .errors(PROPERTY)
-.errors(super::RESOURCE_FILE)
+            .errors(super::RESOURCE_FILE)
             .positional("node_path")
             .positional("action")
             .keywords(&["route", "patrol", "bezier", "spline", "waypoint"])

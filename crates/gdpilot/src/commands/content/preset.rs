@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::unquoted;
 use crate::commands::scene_nodes::{Added, add_node};
 use crate::error::Result;
 use crate::host::Session;
@@ -26,12 +27,11 @@ pub fn resource(class: &str, properties: Value) -> Value {
 
 /// Reads `{"type": CLASS, PROPERTY: …}`, also as text. Any other spelling of a resource is kept.
 pub fn spelt_flat(value: &Value, default_class: &str) -> Value {
-    let parsed = value.as_str().and_then(|text| plainspoken::parse_json(text).ok());
-    let Value::Object(fields) = parsed.as_ref().unwrap_or(value) else { return value.clone() };
+    let Value::Object(fields) = unquoted(value) else { return value.clone() };
     let mut properties = fields.clone();
     let class = properties.shift_remove("type");
     match class.as_ref().and_then(Value::as_str).unwrap_or(default_class) {
-        "Resource" | "ResourceRef" | "NewResource" => fields.clone().into(),
+        "Resource" | "ResourceRef" | "NewResource" => fields.into(),
         class => resource(class, properties.into()),
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::files::change_or_make_file;
-use super::{RESOURCE_FILE, each, invalid, needed, within};
+use super::{RESOURCE_FILE, each, invalid, needed, warn_unused, within};
 use crate::codes::PROPERTY;
 use crate::error::Result;
 use crate::host::{Handlers, Session};
@@ -44,6 +44,25 @@ enum Action {
     RemovePoint,
     /// For a curve.
     Clear,
+}
+
+impl Action {
+    fn check(
+        self,
+        session: &mut Session,
+        file: &str,
+        has_points: bool,
+        has_index: bool,
+    ) -> Result<()> {
+        let removes = matches!(self, Self::RemovePoint | Self::Clear);
+        let unused =
+            [("points", has_points && removes), ("index", has_index && self != Self::RemovePoint)];
+        warn_unused(session.caller, &unused);
+        if removes {
+            session.workspace()?.existing(file)?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -90,6 +109,7 @@ struct Points {
 }
 
 fn edit_gradient(session: &mut Session, args: EditGradient) -> Result<Points> {
+    args.action.check(session, &args.file_path, args.points.is_some(), args.index.is_some())?;
     let (file_path, point_count) =
         change_or_make_file(session, &args.file_path, "Gradient", |tree, gradient| {
             // The engine sorts the points only when it is next sampled.
@@ -188,6 +208,7 @@ struct EditCurve {
 }
 
 fn edit_curve(session: &mut Session, args: EditCurve) -> Result<Points> {
+    args.action.check(session, &args.file_path, args.points.is_some(), args.index.is_some())?;
     let (file_path, point_count) =
         change_or_make_file(session, &args.file_path, "Curve", |tree, curve| {
             if args.action == Action::Clear || args.action == Action::Set && args.points.is_some() {

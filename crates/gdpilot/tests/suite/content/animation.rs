@@ -61,6 +61,8 @@ fn animations_and_trees_are_saved_where_they_live() {
         main.get_node('Tree').get('parameters/conditions/moving') == false",
     );
 
+    blend_spaces(&mut sandbox);
+    super::renaming::users_follow_an_animation(&mut sandbox);
     a_tree_strikes_no_pose_in_the_editor(&mut sandbox);
     sandbox.ok(
         "scene_create_inherited",
@@ -78,7 +80,8 @@ fn clips(sandbox: &mut Sandbox) {
     assert_eq!(edit.ok(rest)["effect"], "noop");
     edit.ok(json!({ "action": "rename", "animation_name": "rest", "new_name": "idle" }));
     edit.ok(json!({ "player_path": "Other", "animation_name": "wave" }));
-    edit.ok(json!({ "animation_name": "old/one" }));
+    let made = edit.ok(json!({ "animation_name": "one", "library_name": "old" }));
+    assert_eq!(made["animations"], json!(["idle", "old/one"]));
     edit.ok(json!({ "animation_name": "two" }));
     edit.fails(
         json!({ "action": "rename", "animation_name": "two", "new_name": "idle" }),
@@ -103,7 +106,10 @@ fn keys(sandbox: &mut Sandbox) {
     key.shared["action"] = "add".into();
     let keys = json!([{ "time": 0, "value": [0, 0] }, { "time": 2, "value": "Vector2(10, 20)" }]);
     assert_eq!(key.ok(json!({ "keys": keys }))["animation_created"], true);
-    key.warns(json!({ "time": 3, "value": [9, 9] }), "KEY_PAST_END");
+    key.warns(
+        json!({ "track_path": "./Hero:position", "time": 3, "value": [9, 9] }),
+        "KEY_PAST_END",
+    );
     assert_eq!(key.ok(json!({ "action": "remove", "time": 3 }))["removed_value"]["x"], 9.0);
     key.fails(json!({ "action": "remove", "time": 3 }), "NOT_FOUND");
     key.shared["time"] = 0.into();
@@ -187,6 +193,47 @@ fn trees(sandbox: &mut Sandbox) {
     assert_eq!(sandbox.ok("node_get_property", condition)["value"], false);
     let listed = sandbox.ok("animationtree_list", json!({ "node_path": "Tree" }));
     assert_eq!(listed["transitions"][1]["advance_condition"], "moving");
+}
+
+fn blend_spaces(sandbox: &mut Sandbox) {
+    sandbox.node("Legs", "AnimationTree", &json!({ "anim_player": "../Player" }));
+    let mut edit =
+        sandbox.tool("animationtree_edit", json!({ "node_path": "Legs", "action": "add_node" }));
+    edit.ok(json!({ "action": "set_root", "root_type": "AnimationNodeBlendSpace2D", "properties": { "sync": true } }));
+    let idle = json!({ "animation_name": "idle", "position": [0, 0] });
+    edit.ok(idle.clone());
+    assert_eq!(edit.ok(idle)["effect"], "noop");
+    edit.ok(json!({ "animation_name": "moves/jump", "position": [5, 5] }));
+    edit.ok(json!({ "animation_name": "walk", "position": [1, 0] }));
+    edit.ok(json!({ "node_type": "AnimationNodeBlendSpace1D", "position": [0, -3] }));
+    edit.ok(json!({ "within": "3", "node_name": "walk", "position": 0 }));
+    edit.ok(json!({ "within": "3", "node_name": "walk", "position": 4 }));
+    edit.ok(json!({ "within": "3", "action": "set_property", "property": "blend_mode", "value": "discrete" }));
+    edit.ok(json!({ "action": "move_node", "node_name": "walk", "position": [8, 0] }));
+    for (args, code) in [
+        (json!({ "animation_name": "walk" }), "INVALID_PARAMS"),
+        (json!({ "animation_name": "walk", "position": [0, 0] }), "ALREADY_EXISTS"),
+        (json!({ "animation_name": "wlak", "position": [2, 2] }), "NOT_FOUND"),
+        (json!({ "within": "3", "node_name": "idle", "position": [2, 2] }), "INVALID_VALUE"),
+        (json!({ "within": "3", "action": "remove_node", "node_name": "walk" }), "NOT_UNIQUE"),
+        (json!({ "within": "3", "action": "set_root" }), "INVALID_PARAMS"),
+        (json!({ "action": "move_node", "node_name": "4", "position": [2, 2] }), "NOT_FOUND"),
+        (json!({ "action": "add_transition", "from": "0", "to": "1" }), "INVALID_PARAMS"),
+    ] {
+        edit.fails(args, code);
+    }
+    edit.ok(json!({ "action": "remove_node", "node_name": "moves/jump" }));
+    let listed = sandbox.ok("animationtree_list", json!({ "node_path": "Legs", "within": "2" }));
+    assert_eq!(listed["nodes"][1]["position"], 4.0);
+    sandbox.confirm(
+        "var plane = main.get_node('Legs').tree_root
+        var line = plane.get_blend_point_node(2)",
+        "range(3).map(plane.get_blend_point_position) == [Vector2(0, 0), Vector2(8, 0), Vector2(0, -3)]
+        plane.get_blend_point_count() == 3 and plane.get_blend_point_node(1).animation == 'walk'
+        plane.sync and plane.min_space == Vector2(-1, -3) and plane.max_space == Vector2(8, 5)
+        plane.get_triangle_point(0, 2) == 2
+        line.get_blend_point_position(1) == 4 and line.max_space == 4 and line.blend_mode == 1",
+    );
 }
 
 fn a_tree_strikes_no_pose_in_the_editor(sandbox: &mut Sandbox) {

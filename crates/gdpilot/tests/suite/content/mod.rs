@@ -2,6 +2,7 @@
 
 mod animation;
 mod from_nothing;
+mod renaming;
 mod resources;
 mod space;
 mod tiles;

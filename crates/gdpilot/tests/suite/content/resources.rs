@@ -34,6 +34,7 @@ fn resource_files_are_made_and_changed() {
         range(AudioServer.bus_count).map(AudioServer.get_bus_name) == ['Master', 'Steps']
         AudioServer.get_bus_send(1) == 'Master' and AudioServer.get_bus_volume_db(1) == -6 and AudioServer.is_bus_mute(1)
         AudioServer.get_bus_effect_count(1) == 1 and AudioServer.get_bus_effect(1, 0).room_size == 0.25
+        load('res://default_bus_layout.tres').get_meta('mixed_by') == 'ear'
         main.get_node('Voice').bus == 'Steps'",
     );
 }
@@ -137,6 +138,10 @@ fn procedural(sandbox: &mut Sandbox) {
     ramp.ok(json!({ "action": "add_point", "points": [{ "offset": 0.5, "color": "green" }] }));
     ramp.ok(json!({ "action": "remove_point", "index": 0 }));
     ramp.fails(json!({ "points": [{ "offset": 2, "color": "red" }] }), "INVALID_PARAMS");
+    ramp.fails(
+        json!({ "file_path": "rmap.tres", "action": "remove_point", "index": 0 }),
+        "NOT_FOUND",
+    );
     let mut curve = sandbox.tool("procedural_edit_curve", json!({ "file_path": "curve.tres" }));
     curve
         .ok(json!({ "points": [{ "position": [0, 0] }, { "position": [1, 5] }], "min_value": -1 }));
@@ -156,9 +161,15 @@ fn buses(sandbox: &mut Sandbox) {
     edit.ok(json!({ "action": "add_bus", "send_to": "Effects", "volume_db": -6 }));
     edit.sandbox.write(
         "default_bus_layout.tres",
-        format!("{}; A note.\n", edit.sandbox.read("default_bus_layout.tres")),
+        format!(
+            "{}metadata/mixed_by = \"ear\"\n; A note.\n",
+            edit.sandbox.read("default_bus_layout.tres")
+        ),
     );
-    edit.ok(json!({ "action": "set_bus", "mute": true }));
+    edit.warns(
+        json!({ "action": "set_bus", "mute": true, "effect": { "type": "Delay" } }),
+        "ARGUMENTS_IGNORED",
+    );
     edit.ok(json!({ "action": "add_effect", "effect": { "type": "AudioEffectDelay" } }));
     edit.ok(json!({ "action": "add_effect", "effect": { "type": "Reverb", "properties": { "room_size": 0.25 } } }));
     edit.ok(json!({ "action": "remove_effect", "effect": { "type": "Delay" } }));
@@ -176,4 +187,6 @@ fn buses(sandbox: &mut Sandbox) {
         json!([{ "type": "AudioEffectReverb", "enabled": true }])
     );
     assert!(layout.contains("; A note.") && layout == sandbox.read("default_bus_layout.tres"));
+    let removal = json!({ "action": "remove_bus", "bus_name": "Steps", "dry_run": true });
+    sandbox.tool("audiobus_edit", removal).warns(json!({}), "STILL_USED");
 }

@@ -63,6 +63,7 @@ fn geometry_is_built_in_two_and_three_dimensions() {
         at.call('Region').navigation_mesh.get_polygon_count() > 2 and at.call('Region').navigation_mesh.agent_height == 1.0
         at.call('Fire').amount == 5 and fire.direction.y < 0 and fire.initial_velocity_min == 7.0 and fire.initial_velocity_max == 9.0
         fire.color_ramp.gradient.get_point_count() == 3 and fire.scale_curve.curve.sample(0.5) == 2.0
+        at.call('Puff').position == Vector2(1, 2) and at.call('Puff').process_material.emission_shape == 1
         at.call('GPUParticles3D').draw_pass_1 is QuadMesh and main.find_children('*', 'GPUParticles3D').size() == 8
         night.get_state().get_base_scene_state() != null and night.instantiate().name == 'Night' and night.instantiate().has_node('Fire')",
     );
@@ -95,6 +96,7 @@ fn flat(sandbox: &mut Sandbox) {
 
     let mut trace = sandbox.tool("collision_from_texture", json!({}));
     assert_eq!(trace.ok(json!({ "sprite_path": "Body/Sprite" }))["polygon_count"], 1);
+    assert!(trace.ok(json!({ "sprite_path": "Body/Sprite" })).get("total_points").is_none());
     trace.fails(json!({ "sprite_path": "Body" }), "INVALID_CLASS");
 
     let square = |from, to| json!([[from, from], [to, from], [to, to], [from, to]]);
@@ -165,6 +167,8 @@ fn particles(sandbox: &mut Sandbox) {
     let mut create = sandbox.tool("particles_create", json!({ "type": "2d" }));
     let curve = json!({ "points": [[0, 1], [1, 3]] });
     create.ok(json!({ "name": "Fire", "preset": "fire", "amount": 5, "initial_velocity": { "min": 7, "max": 9 }, "scale_curve": curve }));
+    let flat = json!({ "x": 1, "y": 2, "z": 0 });
+    create.ok(json!({ "name": "Puff", "position": flat, "emission_sphere_radius": 5 }));
     for preset in ["fire", "smoke", "sparks", "rain", "snow", "explosion", "magic", "dust"] {
         let reply =
             create.sandbox.call("particles_create", json!({ "type": "3d", "preset": preset }));

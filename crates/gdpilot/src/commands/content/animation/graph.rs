@@ -1,6 +1,7 @@
-//! A state machine or a blend tree, seen as named nodes with links between them.
+//! A state machine, blend tree or blend space, seen as named nodes with links between them.
 
-use gdpilot_engine::{Object, args};
+use gdpilot_engine::{Object, Type, args};
+use plainspoken::AnyValue;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,8 +10,21 @@ use crate::commands::content::{invalid, unknown, within};
 use crate::error::Result;
 use crate::live::LiveTree;
 
-const MACHINE: &str = "AnimationNodeStateMachine";
-const BLEND_TREE: &str = "AnimationNodeBlendTree";
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Machine,
+    BlendTree,
+    /// A blend space's nodes are its points, which go by their numbers.
+    Space1D,
+    Space2D,
+}
+
+const CLASSES: [&str; 4] = [
+    "AnimationNodeStateMachine",
+    "AnimationNodeBlendTree",
+    "AnimationNodeBlendSpace1D",
+    "AnimationNodeBlendSpace2D",
+];
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -30,7 +44,7 @@ pub enum AdvanceMode {
 
 pub struct Graph {
     pub object: Object,
-    pub is_machine: bool,
+    pub kind: Kind,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -94,33 +108,63 @@ impl Transition {
 }
 
 impl Graph {
+    /// `None` for a node that has none inside it.
+    pub fn of(tree: &mut LiveTree, object: Object) -> Result<Option<Self>> {
+        for kind in [Kind::Machine, Kind::BlendTree, Kind::Space1D, Kind::Space2D] {
+            if tree.is_a(object, CLASSES[kind as usize])? {
+                return Ok(Some(Self { object, kind }));
+            }
+        }
+        Ok(None)
+    }
+
     pub fn new(tree: &mut LiveTree, object: Object, name: &str) -> Result<Self> {
-        Ok(Self {
-            object,
-            is_machine: tree.one_of(object, name, &[MACHINE, BLEND_TREE])? == MACHINE,
-        })
+        tree.one_of(object, name, &CLASSES)?;
+        Ok(Self::of(tree, object)?.expect("it is of one of the classes"))
+    }
+
+    pub fn is_space(&self) -> bool {
+        matches!(self.kind, Kind::Space1D | Kind::Space2D)
     }
 
     pub fn names(&self, tree: &mut LiveTree) -> Result<Vec<String>> {
-        tree.ask(self.object, "get_node_list", args![])
+        if !self.is_space() {
+            return tree.ask(self.object, "get_node_list", args![]);
+        }
+        let count: i64 = tree.ask(self.object, "get_blend_point_count", args![])?;
+        Ok((0..count).map(|point| point.to_string()).collect())
     }
 
     pub fn node(&self, tree: &mut LiveTree, name: &str) -> Result<Object> {
-        match tree.ask(self.object, "has_node", args![name])? {
-            true => tree.ask(self.object, "get_node", args![name]),
-            false => Err(unknown(
-                if self.is_machine { "state" } else { "node" },
-                name,
-                &self.names(tree)?,
-            )),
+        if self.is_space() {
+            let point = self.point(tree, name)?;
+            return tree.ask(self.object, "get_blend_point_node", args![point]);
         }
+        if tree.ask(self.object, "has_node", args![name])? {
+            return tree.ask(self.object, "get_node", args![name]);
+        }
+        let kind = if self.kind == Kind::Machine { "state" } else { "node" };
+        Err(unknown(kind, name, &self.names(tree)?))
+    }
+
+    pub fn move_node(&self, tree: &mut LiveTree, name: &str, position: &AnyValue) -> Result<()> {
+        if self.is_space() {
+            return self.move_point(tree, name, position);
+        }
+        self.node(tree, name)?;
+        let position = tree.argument("position", position, Type::Vector2)?;
+        tree.order(self.object, "set_node_position", args![name, position]).map(drop)
     }
 
     pub fn links(&self, tree: &mut LiveTree) -> Result<Vec<Link>> {
-        let stored = if self.is_machine { "transitions" } else { "node_connections" };
+        let stored = match self.kind {
+            Kind::Machine => "transitions",
+            Kind::BlendTree => "node_connections",
+            Kind::Space1D | Kind::Space2D => return Ok(Vec::new()),
+        };
         let triples = tree.engine.get(self.object, stored)?.into_items()?;
         let links = triples.as_chunks::<3>().0.iter().cloned().map(|[first, second, third]| {
-            Ok(match self.is_machine {
+            Ok(match self.kind == Kind::Machine {
                 true => Link {
                     from: first.to()?,
                     to: second.to()?,
@@ -140,9 +184,12 @@ impl Graph {
 
     pub fn list(&self, tree: &mut LiveTree) -> Result<Listing> {
         let mut nodes = Vec::new();
-        for name in self.names(tree)? {
+        for (name, point) in self.names(tree)?.into_iter().zip(0..) {
             let node = self.node(tree, &name)?;
-            let position = tree.order(self.object, "get_node_position", args![&name])?;
+            let position = match self.is_space() {
+                true => tree.order(self.object, "get_blend_point_position", args![point])?,
+                false => tree.order(self.object, "get_node_position", args![&name])?,
+            };
             nodes.push(GraphNode {
                 name,
                 r#type: tree.ask(node, "get_class", args![])?,
@@ -150,7 +197,7 @@ impl Graph {
                 animation: tree.engine.get(node, "animation")?.as_str().map(str::to_owned),
             });
         }
-        let root_type = if self.is_machine { MACHINE } else { BLEND_TREE };
+        let root_type = CLASSES[self.kind as usize];
         Ok(Listing { root_type, nodes, transitions: self.links(tree)? })
     }
 
@@ -168,8 +215,15 @@ impl Graph {
     }
 
     pub fn remove_node(&self, tree: &mut LiveTree, name: &str) -> Result<()> {
+        if self.is_space() {
+            let point = self.point(tree, name)?;
+            return tree.order(self.object, "remove_blend_point", args![point]).map(drop);
+        }
         self.node(tree, name)?;
-        if if self.is_machine { ["Start", "End"].contains(&name) } else { name == "output" } {
+        if matches!(
+            (self.kind, name),
+            (Kind::Machine, "Start" | "End") | (Kind::BlendTree, "output")
+        ) {
             return Err(invalid(format!("{name} is built in, and stays.")));
         }
         tree.order(self.object, "remove_node", args![name]).map(drop)

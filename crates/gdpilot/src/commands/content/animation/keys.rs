@@ -2,14 +2,15 @@
 
 mod read;
 
-use gdpilot_engine::{Call, Object, Variant, args};
+use gdpilot_engine::{Object, Variant, args};
 use plainspoken::{AnyValue, Command, Danger, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Player;
-use super::tracks::{Target, Track, TrackType, find_track};
+use super::target::Target;
+use super::tracks::{Track, TrackType, find_track};
 use crate::codes::{INVALID_METHOD, NOT_FOUND, NOT_UNIQUE, PROPERTY, SCENE};
 use crate::commands::Status;
 use crate::commands::content::{RESOURCE_FILE, each, invalid, needed, unknown};
@@ -192,13 +193,22 @@ impl Keyframe {
                 Some(track) => track.track_idx,
                 None => tree.ask(animation, "add_track", args![kind as i32])?,
             };
-            let is_discrete = existing.is_none() && kind == TrackType::Value && target.is_discrete();
-            let settings = [
-                ("track_set_path", Some(Variant::node_path(track_path))),
-                ("track_set_interpolation_type", self.interpolation.map(|mode| (mode as i32).into())),
-                ("value_track_set_update_mode", self.update_mode.or(is_discrete.then_some(UpdateMode::Discrete)).map(|mode| (mode as i32).into())),
-            ];
-            tree.order_all(settings.into_iter().filter_map(|(method, value)| Some(Call::new(animation, method, args![track, value?]))))?;
+            let is_discrete =
+                existing.is_none() && kind == TrackType::Value && target.is_discrete();
+            let update_mode = self.update_mode.or(is_discrete.then_some(UpdateMode::Discrete));
+            if existing.is_none() {
+                tree.order(
+                    animation,
+                    "track_set_path",
+                    args![track, Variant::node_path(track_path)],
+                )?;
+            }
+            if let Some(mode) = self.interpolation {
+                tree.order(animation, "track_set_interpolation_type", args![track, mode as i32])?;
+            }
+            if let Some(mode) = update_mode {
+                tree.order(animation, "value_track_set_update_mode", args![track, mode as i32])?;
+            }
             let mut end = 0.0;
             let keyed = self.for_each_key(|key| {
                 end = key.time.unwrap_or(end).max(end);
@@ -208,7 +218,10 @@ impl Keyframe {
             if animation_created {
                 tree.order(animation, "set_length", args![length.max(end)])?;
             } else if end as f32 > length as f32 {
-                let message = format!("{animation_name} ends at {} s, before the key at {end} s. animation_edit sets its length.", length as f32);
+                let (length, advice) = (length as f32, "animation_edit sets its length");
+                let message = format!(
+                    "{animation_name} ends at {length} s, before the key at {end} s. {advice}."
+                );
                 tree.caller.warn("KEY_PAST_END", message);
             }
             Ok(Keyed { animation_created, ..keyed })

@@ -1,20 +1,21 @@
 //! A player's animations and libraries.
 
-use gdpilot_engine::{Object, args};
+use gdpilot_engine::{Call, Variant, args};
+use gdpilot_project::ResPath;
 use plainspoken::{Command, Danger};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::tracks::{Track, tracks_of};
+use super::listing::list;
+use super::mentions::Mentions;
 use super::{Player, check_name, split_name};
 use crate::codes::{ALREADY_EXISTS, PROPERTY, SCENE};
 use crate::commands::Status;
 use crate::commands::content::files::{Held, change_held};
-use crate::commands::content::{RESOURCE_FILE, invalid, needed, unknown};
+use crate::commands::content::{RESOURCE_FILE, invalid, needed, unknown, warn_unused};
 use crate::error::{Error, Result};
-use crate::host::{Handlers, Session};
-use crate::live::LiveTree;
+use crate::host::{Caller, Handlers, Session};
 use crate::workspace::Work;
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
@@ -54,7 +55,7 @@ enum Action {
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum LoopMode {
+pub enum LoopMode {
     None,
     Linear,
     PingPong,
@@ -73,9 +74,9 @@ struct Edit {
     loop_mode: Option<LoopMode>,
     /// Play it when the scene starts.
     autoplay: Option<bool>,
-    /// For rename; the library stays the same.
+    /// For rename; the library stays the same. Players, trees and tracks that name it follow.
     new_name: Option<String>,
-    /// Default: the unnamed library.
+    /// Default: the one in animation_name, or else the unnamed library.
     #[serde(default)]
     library_name: String,
     /// For add_library: a file that holds it, made if absent. Default: it is saved in the scene.
@@ -89,31 +90,54 @@ struct Edited {
     status: Option<Status>,
     /// The player's, afterwards.
     animations: Vec<String>,
+    /// For rename: the files in which the old name was replaced.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    updated_files: Vec<ResPath>,
 }
 
 fn edit(session: &mut Session, args: Edit) -> Result<Edited> {
-    let mut work = session.workspace()?;
-    let name = needed(args.animation_name.as_deref(), "animation_name");
-    let is_new = match args.action {
-        Action::Create | Action::Set => {
-            Some(args.set(&mut work, name?)?).filter(|_| args.action == Action::Create)
-        }
-        Action::Rename => args
-            .replace(&mut work, name?, Some(needed(args.new_name.as_deref(), "new_name")?))
-            .map(|()| None)?,
-        Action::Remove => args.replace(&mut work, name?, None).map(|()| None)?,
-        Action::AddLibrary => Some(args.add_library(&mut work)?),
-        Action::RemoveLibrary => args.remove_library(&mut work).map(|()| None)?,
-    };
+    let (caller, action) = (session.caller, args.action);
+    let sets = matches!(action, Action::Create | Action::Set);
+    warn_unused(
+        caller,
+        &[
+            ("length", args.length.is_some() && !sets),
+            ("loop_mode", args.loop_mode.is_some() && !sets),
+            ("autoplay", args.autoplay.is_some() && !sets),
+            ("new_name", args.new_name.is_some() && action != Action::Rename),
+            ("file_path", args.file_path.is_some() && action != Action::AddLibrary),
+        ],
+    );
+    let work = &mut session.workspace()?;
+    let (mut is_new, mut updated_files) = (None, Vec::new());
+    match action {
+        Action::Create => is_new = Some(args.set(work, &args.full_name()?)?),
+        Action::Set => _ = args.set(work, &args.full_name()?)?,
+        Action::Rename => updated_files = args.rename(work, caller)?,
+        Action::Remove => args.remove(work, caller)?,
+        Action::AddLibrary => is_new = Some(args.add_library(work)?),
+        Action::RemoveLibrary => args.remove_library(work, caller)?,
+    }
     let scene = &mut work.scene(args.player.scene.as_deref())?;
     let player = args.player.find(scene)?;
     Ok(Edited {
         status: is_new.map(|is_new| if is_new { Status::Created } else { Status::Returned }),
         animations: scene.ask(player, "get_animation_list", args![])?,
+        updated_files,
     })
 }
 
 impl Edit {
+    fn full_name(&self) -> Result<String> {
+        let name = needed(self.animation_name.as_deref(), "animation_name")?;
+        match (self.library_name.as_str(), split_name(name)?.0) {
+            ("", _) => Ok(name.to_owned()),
+            (library, "") => Ok(format!("{library}/{name}")),
+            (library, named) if library == named => Ok(name.to_owned()),
+            (library, _) => Err(invalid(format!("{name} is not in the library {library:?}."))),
+        }
+    }
+
     /// Returns whether the animation is new.
     fn set(&self, work: &mut Work, name: &str) -> Result<bool> {
         let (may_create, mut is_new) = (self.action == Action::Create, false);
@@ -152,27 +176,79 @@ impl Edit {
         Ok(())
     }
 
-    /// Renames the animation, or with no new name removes it.
-    fn replace(&self, work: &mut Work, full_name: &str, new_name: Option<&str>) -> Result<()> {
+    /// The library of an animation that exists, provided that it can be changed from this scene.
+    fn library_of(&self, work: &mut Work, full_name: &str) -> Result<Held> {
         let scene = &mut work.edit_scene(self.player.scene.as_deref())?;
         self.player.animation(scene, full_name)?;
-        let (library_name, name) = split_name(full_name)?;
-        let prefix = &full_name[..full_name.len() - name.len()];
-        let new_name = new_name.map(|new| new.strip_prefix(prefix).unwrap_or(new));
-        let library = self.player.library(scene, library_name)?;
-        if let Some(new_name) = new_name {
-            check_name(new_name)?;
-            if scene.ask(library, "has_animation", args![new_name])? {
-                return Err(taken(&format!("animation {new_name:?}")));
+        let library = self.player.library(scene, split_name(full_name)?.0)?;
+        Held::new(scene, &self.player.player_path, library)
+    }
+
+    fn rename(&self, work: &mut Work, caller: &Caller) -> Result<Vec<ResPath>> {
+        let (full_name, scene) = (self.full_name()?, self.player.scene.as_deref());
+        let (library_name, name) = split_name(&full_name)?;
+        let new_name = needed(self.new_name.as_deref(), "new_name")?;
+        let new_name = match split_name(new_name)? {
+            (library, new_name) if library.is_empty() || library == library_name => new_name,
+            _ => return Err(invalid("A renamed animation stays in its library.")),
+        };
+        let held = self.library_of(work, &full_name)?;
+        if work.scene(scene)?.ask(held.object, "has_animation", args![new_name])? {
+            return Err(taken(&format!("animation {new_name:?}")));
+        }
+        let mentions = Mentions::find(work, &self.player, library_name, &[name])?;
+        // In a scene it is renamed as text, like its mentions: the engine would drop what plays next.
+        if held.file.is_some() {
+            change_held(work, scene, held, |tree, library| {
+                tree.order(library, "rename_animation", args![name, new_name])
+            })?;
+        }
+        let updated = mentions.rename(work, new_name)?;
+        mentions.warn_of_rest(work, caller)?;
+        Ok(updated)
+    }
+
+    fn remove(&self, work: &mut Work, caller: &Caller) -> Result<()> {
+        let full_name = self.full_name()?;
+        let (library_name, name) = split_name(&full_name)?;
+        self.library_of(work, &full_name)?;
+        let mentions = Mentions::find(work, &self.player, library_name, &[name])?;
+        self.forget(work, |other| other == full_name)?;
+        let held = self.library_of(work, &full_name)?;
+        change_held(work, self.player.scene.as_deref(), held, |tree, library| {
+            tree.order(library, "remove_animation", args![name])
+        })?;
+        mentions.warn_of_rest(work, caller)
+    }
+
+    /// Clears the player's own settings for animations that go, or its scene would load with errors.
+    fn forget(&self, work: &mut Work, goes: impl Fn(&str) -> bool) -> Result<()> {
+        self.change_autoplay(work, |old| (!old.is_empty() && goes(old)).then(String::new))?;
+        let scene = &mut work.edit_scene(self.player.scene.as_deref())?;
+        let player = self.player.find(scene)?;
+        if !scene.is_a(player, "AnimationPlayer")? {
+            return Ok(());
+        }
+        let mut calls = Vec::new();
+        for [from, to, _] in scene.engine.get(player, "blend_times")?.into_items()?.as_chunks().0 {
+            if [from, to].into_iter().filter_map(Variant::as_str).any(&goes) {
+                calls.push(Call::new(
+                    player,
+                    "set_blend_time",
+                    args![from.clone(), to.clone(), 0.0],
+                ));
             }
         }
-        let held = Held::new(scene, &self.player.player_path, library)?;
-        change_held(work, self.player.scene.as_deref(), held, |tree, library| match new_name {
-            Some(new_name) => tree.order(library, "rename_animation", args![name, new_name]),
-            None => tree.order(library, "remove_animation", args![name]),
-        })?;
-        let successor = new_name.map(|new| format!("{prefix}{new}")).unwrap_or_default();
-        self.change_autoplay(work, |old| (old == full_name).then_some(successor))
+        for name in scene.ask::<Vec<String>>(player, "get_animation_list", args![])? {
+            let next: String = scene.ask(player, "animation_get_next", args![&name])?;
+            if !next.is_empty() && goes(&next) {
+                calls.push(Call::new(player, "animation_set_next", args![name, ""]));
+            }
+        }
+        if !calls.is_empty() {
+            scene.node_to_change(&self.player.player_path)?;
+        }
+        scene.order_all(calls).map(drop)
     }
 
     /// Returns whether the player lacked it.
@@ -198,7 +274,7 @@ impl Edit {
         Ok(!exists)
     }
 
-    fn remove_library(&self, work: &mut Work) -> Result<()> {
+    fn remove_library(&self, work: &mut Work, caller: &Caller) -> Result<()> {
         let scene = &mut work.edit_scene(self.player.scene.as_deref())?;
         let player = self.player.find_to_change(scene)?;
         let known: Vec<String> = scene.ask(player, "get_animation_library_list", args![])?;
@@ -210,55 +286,20 @@ impl Edit {
         }
         // A scene can override the library of a player that it inherits, but not take it away.
         scene.own_node(&self.player.player_path)?;
+        let library = self.player.library(scene, &self.library_name)?;
+        let names: Vec<String> = scene.ask(library, "get_animation_list", args![])?;
+        let names: Vec<_> = names.iter().map(String::as_str).collect();
+        let mut mentions = Mentions::find(work, &self.player, &self.library_name, &names)?;
+        mentions.keep_to(work, work.scene_path(self.player.scene.as_deref())?);
+        self.forget(work, |name| split_name(name).is_ok_and(|(it, _)| it == self.library_name))?;
+        let scene = &mut work.edit_scene(self.player.scene.as_deref())?;
+        let player = self.player.find(scene)?;
         scene.order(player, "remove_animation_library", args![&self.library_name])?;
-        let was_in_it =
-            |old: &str| split_name(old).is_ok_and(|(library, _)| library == self.library_name);
-        self.change_autoplay(work, |old| was_in_it(old).then(String::new))
+        mentions.warn_of_rest(work, caller)
     }
 }
 
 fn taken(thing: &str) -> Error {
     Error::new(ALREADY_EXISTS, format!("The player has another {thing}."))
         .suggest("Choose another name.")
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Animations {
-    animations: Vec<Animation>,
-    autoplay: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Animation {
-    name: String,
-    length: f32,
-    loop_mode: Option<LoopMode>,
-    tracks: Vec<Track>,
-}
-
-fn list(session: &mut Session, args: Player) -> Result<Animations> {
-    let mut work = session.workspace()?;
-    let scene = &mut work.scene(args.scene.as_deref())?;
-    let player = args.find(scene)?;
-    let names: Vec<String> = scene.ask(player, "get_animation_list", args![])?;
-    let animations =
-        names.into_iter().map(|name| describe(scene, player, name)).collect::<Result<_>>()?;
-    let autoplay = scene.engine.get(player, "autoplay")?;
-    Ok(Animations {
-        animations,
-        autoplay: autoplay.as_str().filter(|name| !name.is_empty()).map(str::to_owned),
-    })
-}
-
-fn describe(scene: &mut LiveTree, player: Object, name: String) -> Result<Animation> {
-    let animation = scene.ask(player, "get_animation", args![&name])?;
-    let mode: i64 = scene.ask(animation, "get_loop_mode", args![])?;
-    Ok(Animation {
-        name,
-        length: scene.ask::<f64>(animation, "get_length", args![])? as f32,
-        loop_mode: [LoopMode::None, LoopMode::Linear, LoopMode::PingPong]
-            .get(mode as usize)
-            .copied(),
-        tracks: tracks_of(scene, animation)?,
-    })
 }

@@ -1,9 +1,13 @@
 //! Animations and their keys, animation trees, and sprite frames.
 
+mod blend_space;
 mod graph;
 mod keys;
 mod libraries;
+mod listing;
+mod mentions;
 mod sprite_frames;
+mod target;
 mod tracks;
 mod tree;
 

@@ -1,37 +1,40 @@
-//! The state machines and blend trees of an AnimationTree.
+//! The state machines, blend trees and blend spaces of an AnimationTree.
 
-use gdpilot_engine::{Object, Type, Variant, args};
+mod actions;
+
+use gdpilot_engine::{Object, args};
 use plainspoken::{AnyValue, Command, Danger};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::graph::{AdvanceMode, Graph, Listing, SwitchMode};
-use crate::codes::{CLASS_MISMATCH, INVALID_STATE, PROPERTY, SCENE};
+use crate::codes::{ALREADY_EXISTS, INVALID_STATE, NOT_UNIQUE, PROPERTY, SCENE};
+use crate::commands::Status;
 use crate::commands::content::files::{Held, change_held, require_own};
-use crate::commands::content::preset::{Properties, given};
-use crate::commands::content::{RESOURCE_FILE, invalid, needed, unknown};
-use crate::commands::{Status, warn_ignored};
+use crate::commands::content::preset::Properties;
+use crate::commands::content::{RESOURCE_FILE, needed, warn_unused};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::LiveTree;
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
     vec![
-        host.edit("animationtree_edit", "Build an AnimationTree's state machine or blend tree.", edit)
+        host.edit("animationtree_edit", "Build an AnimationTree's state machine, blend tree or blend space.", edit)
             .danger(Danger::Destructive)
             .errors(SCENE)
             .errors(PROPERTY)
             .errors(RESOURCE_FILE)
+            .errors(&[ALREADY_EXISTS, NOT_UNIQUE])
             .idempotent()
             .positional("node_path")
             .positional("action")
-            .keywords(&["animation", "state", "machine", "transition", "blend"])
+            .keywords(&["animation", "state", "machine", "transition", "blend", "space", "point"])
             .example("A state", "gdpilot animationtree edit Tree add_node --scene res://level.tscn --node-name idle --animation-name idle"),
         host.tool("animationtree_list", "Read an AnimationTree's states or nodes, and their transitions.", list)
             .danger(Danger::Safe)
             .errors(SCENE)
             .errors(PROPERTY)
+            .errors(&[NOT_UNIQUE])
             .external()
             .positional("node_path")
             .keywords(&["animation", "state", "machine"])
@@ -44,7 +47,7 @@ struct Where {
     scene: Option<String>,
     /// An AnimationTree.
     node_path: String,
-    /// A machine or blend tree inside the root, such as Ground or Ground/Moving.
+    /// A machine, blend tree or blend space inside the root, such as Ground or Ground/Moving.
     within: Option<String>,
 }
 
@@ -81,12 +84,14 @@ fn list(session: &mut Session, args: Where) -> Result<Listing> {
 #[serde(rename_all = "snake_case")]
 enum Action {
     SetRoot,
+    /// In a blend space, add a point at `position`.
     AddNode,
+    MoveNode,
     RemoveNode,
     /// In a blend tree, connect `from` to an input of `to`.
     AddTransition,
     RemoveTransition,
-    /// Of target_node, or of the transition `from` `to`.
+    /// Of target_node, or of the transition `from` `to`, or else of the machine, tree or space itself.
     SetProperty,
 }
 
@@ -97,12 +102,13 @@ struct Edit {
     action: Action,
     /// Default: AnimationNodeStateMachine.
     root_type: Option<String>,
+    /// In a blend space, a point's number or the animation that it plays.
     node_name: Option<String>,
     /// Default: AnimationNodeAnimation.
     node_type: Option<String>,
     /// What an AnimationNodeAnimation plays. Default: node_name.
     animation_name: Option<String>,
-    /// [x, y] in the editor's graph.
+    /// [x, y] in the editor's graph. In a blend space, the point's place: a number in 1D, [x, y] in 2D.
     position: Option<AnyValue>,
     /// A machine also has Start and End, and a blend tree has output.
     from: Option<String>,
@@ -113,7 +119,7 @@ struct Edit {
     /// Default: auto from Start or with a condition, which would else never fire; otherwise enabled.
     advance_mode: Option<AdvanceMode>,
     advance_condition: Option<String>,
-    /// Any others of the new node or transition, such as xfade_time.
+    /// Any others of the new root, node or transition, such as xfade_time.
     properties: Option<Properties>,
     target_node: Option<String>,
     property: Option<String>,
@@ -130,28 +136,43 @@ struct Edited {
 }
 
 fn edit(session: &mut Session, args: Edit) -> Result<Edited> {
+    let adds = matches!(args.action, Action::SetRoot | Action::AddNode | Action::AddTransition);
+    let links = args.action == Action::AddTransition;
+    warn_unused(
+        session.caller,
+        &[
+            ("properties", args.properties.is_some() && !adds),
+            ("animation_name", args.animation_name.is_some() && args.action != Action::AddNode),
+            ("switch_mode", args.switch_mode.is_some() && !links),
+            ("advance_mode", args.advance_mode.is_some() && !links),
+            ("advance_condition", args.advance_condition.is_some() && !links),
+        ],
+    );
     let mut work = session.workspace()?;
     let scene = &mut work.edit_scene(args.place.scene.as_deref())?;
     if args.action == Action::SetRoot {
         return args.set_root(scene);
     }
     let (node, root) = (args.place.node(scene)?, args.place.root(scene)?);
-    let animations = animations_of(scene, node)?;
+    let player = player_of(scene, node)?;
+    let animations: Vec<String> = scene.ask(player, "get_animation_list", args![])?;
     let held = Held::new(scene, &args.place.node_path, root)?;
     change_held(&mut work, args.place.scene.as_deref(), held, |tree, root| {
         let graph = args.place.graph(tree, root)?;
         require_own(tree, graph.object)?;
-        let status = match args.action {
-            Action::AddNode => Some(args.add_node(tree, &graph, &animations)?),
-            Action::AddTransition => Some(args.add_transition(tree, &graph)?),
-            Action::RemoveNode => graph
-                .remove_node(tree, needed(args.node_name.as_deref(), "node_name")?)
-                .map(|()| None)?,
-            Action::RemoveTransition => graph.unlink(tree, args.ends()?).map(|()| None)?,
-            Action::SetProperty | Action::SetRoot => {
-                args.set_property(tree, &graph).map(|()| None)?
+        let (name, mut status) = (needed(args.node_name.as_deref(), "node_name"), None);
+        match args.action {
+            Action::AddNode if graph.is_space() => {
+                let node = args.new_node(tree, &graph, &animations)?;
+                status = Some(graph.add_point(tree, node, args.position()?)?);
             }
-        };
+            Action::AddNode => status = Some(args.add_node(tree, &graph, name?, &animations)?),
+            Action::MoveNode => graph.move_node(tree, name?, args.position()?)?,
+            Action::RemoveNode => graph.remove_node(tree, name?)?,
+            Action::AddTransition => status = Some(args.add_transition(tree, &graph)?),
+            Action::RemoveTransition => graph.unlink(tree, args.ends()?)?,
+            Action::SetProperty | Action::SetRoot => args.set_property(tree, &graph)?,
+        }
         // Only this makes an AnimationTree look for new parameters, such as a condition.
         tree.order(root, "emit_signal", args!["tree_changed"])?;
         Edited::new(tree, &graph, status)
@@ -168,127 +189,8 @@ impl Edited {
     }
 }
 
-/// The tree's own copy of its player's animations is only renewed at the end of a frame.
-fn animations_of(scene: &mut LiveTree, node: Object) -> Result<Vec<String>> {
-    let path: String = scene.engine.get(node, "anim_player")?.to()?;
-    let player = if path.is_empty() { None } else { scene.child(node, &path)? };
-    scene.ask(player.unwrap_or(node), "get_animation_list", args![])
-}
-
-impl Edit {
-    fn ends(&self) -> Result<[&str; 2]> {
-        Ok([needed(self.from.as_deref(), "from")?, needed(self.to.as_deref(), "to")?])
-    }
-
-    fn set_root(&self, scene: &mut LiveTree) -> Result<Edited> {
-        let class = self.root_type.as_deref().unwrap_or("AnimationNodeStateMachine");
-        let node = self.place.node(scene)?;
-        let old: Option<Object> = scene.engine.get(node, "tree_root")?.to()?;
-        let (root, status) = match old {
-            Some(old) if scene.is_a(old, class)? => (old, Status::Returned),
-            _ => {
-                scene.node_to_change(&self.place.node_path)?;
-                let root = scene.instantiate(class, "AnimationRootNode")?;
-                scene.engine.set(node, "tree_root", root)?;
-                (root, if old.is_some() { Status::Replaced } else { Status::Created })
-            }
-        };
-        let graph = Graph::new(scene, root, "root_type")?;
-        Edited::new(scene, &graph, Some(status))
-    }
-
-    fn add_node(
-        &self,
-        tree: &mut LiveTree,
-        graph: &Graph,
-        animations: &[String],
-    ) -> Result<Status> {
-        let name = needed(self.node_name.as_deref(), "node_name")?;
-        if name.trim().is_empty() || name.contains(['/', ':']) {
-            return Err(invalid(format!(
-                "{name:?} cannot name a node: it is empty, or has / or :."
-            )));
-        }
-        let class = self.node_type.as_deref().unwrap_or("AnimationNodeAnimation");
-        let names = graph.names(tree)?;
-        if names.iter().any(|known| known == name) {
-            let existing = graph.node(tree, name)?;
-            if !tree.is_a(existing, class)? {
-                return Err(Error::new(
-                    CLASS_MISMATCH,
-                    format!("{name} exists, and is no {class}."),
-                )
-                .suggest("Give another name."));
-            }
-            let ignored = [
-                ("animation_name", self.animation_name.is_some()),
-                ("position", self.position.is_some()),
-                ("properties", self.properties.is_some()),
-            ];
-            warn_ignored(tree.caller, name, &ignored);
-            return Ok(Status::Returned);
-        }
-        let node = tree.instantiate(
-            class,
-            if graph.is_machine { "AnimationRootNode" } else { "AnimationNode" },
-        )?;
-        let plays = tree.is_a(node, "AnimationNodeAnimation")?.then_some(name);
-        if let Some(animation) = self.animation_name.as_deref().or(plays) {
-            // A tree with no animations yet is to get them later.
-            if !animations.is_empty() && !animations.iter().any(|known| known == animation) {
-                return Err(unknown("animation", animation, animations));
-            }
-            tree.set_given(node, json!({ "animation": animation }))?;
-        }
-        tree.set_properties(node, self.properties.iter().flatten())?;
-        let position = match &self.position {
-            Some(position) => tree.argument("position", position, Type::Vector2)?,
-            None => Variant::vector2(
-                200.0 * (1 + names.len() % 4) as f64,
-                220.0 + 120.0 * (names.len() / 4) as f64,
-            ),
-        };
-        tree.order(graph.object, "add_node", args![name, node, position])?;
-        Ok(Status::Created)
-    }
-
-    fn add_transition(&self, tree: &mut LiveTree, graph: &Graph) -> Result<Status> {
-        let ends @ [from, to] = self.ends()?;
-        let mut properties = given(
-            json!({ "switch_mode": self.switch_mode, "advance_mode": self.advance_mode, "advance_condition": self.advance_condition }),
-        );
-        properties.extend(self.properties.clone().unwrap_or_default());
-        if graph.links(tree)?.iter().any(|link| link.joins(ends)) {
-            let ignored: Vec<_> = properties.keys().map(|name| (name.as_str(), true)).collect();
-            warn_ignored(tree.caller, &format!("{from} to {to}"), &ignored);
-            return Ok(Status::Returned);
-        }
-        if !graph.is_machine {
-            if let Some(name) = properties.keys().next() {
-                return Err(invalid(format!("A blend tree's connection has no {name}.")));
-            }
-            return graph.connect(tree, ends, self.input).map(|()| Status::Created);
-        }
-        if from == "Start"
-            || ["advance_condition", "advance_expression"]
-                .iter()
-                .any(|name| properties.contains_key(*name))
-        {
-            properties.entry("advance_mode").or_insert(json!(AdvanceMode::Auto));
-        }
-        let transition = tree.engine.create("AnimationNodeStateMachineTransition")?;
-        tree.set_properties(transition, &properties)?;
-        graph.add_transition(tree, ends, transition).map(|()| Status::Created)
-    }
-
-    fn set_property(&self, tree: &mut LiveTree, graph: &Graph) -> Result<()> {
-        let target = match &self.target_node {
-            None if self.from.is_some() => graph.transition(tree, self.ends()?)?,
-            name => graph.node(tree, needed(name.as_deref(), "target_node")?)?,
-        };
-        require_own(tree, target)?;
-        let (property, value) =
-            (needed(self.property.as_deref(), "property")?, needed(self.value.as_ref(), "value")?);
-        tree.set_property(target, property, &value.0, false).map(drop)
-    }
+/// Whose animations a tree plays. Its own copy of a player's is only renewed at the end of a frame.
+pub fn player_of(scene: &mut LiveTree, tree: Object) -> Result<Object> {
+    let path: String = scene.engine.get(tree, "anim_player")?.to()?;
+    Ok(if path.is_empty() { None } else { scene.child(tree, &path)? }.unwrap_or(tree))
 }

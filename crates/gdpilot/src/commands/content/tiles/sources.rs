@@ -13,7 +13,7 @@ use super::{TILE_SET, atlas, full_outline, source};
 use crate::codes::ALREADY_EXISTS;
 use crate::commands::content::engine::vector2i;
 use crate::commands::content::files::{Made, NewFile, change_file};
-use crate::commands::content::invalid;
+use crate::commands::content::{invalid, unquoted};
 use crate::error::Result;
 use crate::host::{Handlers, Session};
 use crate::live::LiveTree;
@@ -156,11 +156,7 @@ fn create(session: &mut Session, args: Create) -> Result<Made<Created>> {
             if !is_solid {
                 return Err(invalid(format!("`{name}` needs `physics`.")));
             }
-            let mask = match mask
-                .as_str()
-                .and_then(|text| plainspoken::parse_json(text).ok())
-                .unwrap_or(mask)
-            {
+            let mask = match unquoted(&mask) {
                 Value::Array(layers) => json!({ "type": "LayerMask", "layers": layers }),
                 mask => mask,
             };
