@@ -38,6 +38,10 @@ struct Step {
     tool: String,
     #[serde(default)]
     args: Map<String, Value>,
+    /// Set by our client. It is another than `tool` for one of the project's own.
+    #[serde(default)]
+    #[schemars(skip)]
+    handler: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -49,20 +53,22 @@ struct Results {
 /// Every call's arguments are checked before the first one runs.
 fn checked_and_forwarded(call: &Call, args: Value) -> plainspoken::Result<Value> {
     let Batch { calls } = serde_json::from_value(args).map_err(Error::from)?;
-    let calls = calls.into_iter().enumerate().map(|(index, Step { tool, args })| {
-        let args = call
-            .prepare(&tool, args.into())
-            .map_err(|error| at_step(error.into(), index, &tool))?;
-        Ok(json!({ "tool": tool, "args": args }))
+    let own_tools = super::extensions::Steps::of(call)?;
+    let calls = calls.into_iter().enumerate().map(|(index, Step { tool, args, .. })| {
+        let prepared = call.prepare(&tool, args.into()).map_err(Error::from);
+        let (handler, args) = prepared
+            .and_then(|args| own_tools.handler(&tool, args))
+            .map_err(|error| at_step(error, index, &tool))?;
+        Ok(json!({ "tool": tool, "handler": handler, "args": args }))
     });
     Ok(forward_with_desk(call, "batch", json!({ "calls": calls.collect::<Result<Vec<_>>>()? }))?)
 }
 
 fn batch(session: &mut Session, Batch { calls }: Batch) -> Result<Results> {
     let mut handlers = Vec::new();
-    for (index, Step { tool, .. }) in calls.iter().enumerate() {
+    for (index, Step { tool, handler, .. }) in calls.iter().enumerate() {
         let handler =
-            session.host.handlers.get(tool).map_err(|error| at_step(error, index, tool))?;
+            session.host.handlers.get(handler).map_err(|error| at_step(error, index, tool))?;
         if ["batch", "undo"].contains(&tool.as_str())
             || session.caller.dry_run && handler.reach == Reach::Acts
         {
@@ -72,7 +78,7 @@ fn batch(session: &mut Session, Batch { calls }: Batch) -> Result<Results> {
         handlers.push(handler);
     }
     let mut results = Vec::new();
-    for (index, (Step { tool, args }, handler)) in calls.into_iter().zip(handlers).enumerate() {
+    for (index, (Step { tool, args, .. }, handler)) in calls.into_iter().zip(handlers).enumerate() {
         match session.caller.ensure_waiting().and_then(|()| handler.run(session, args.into())) {
             Ok(data) => results.push(data),
             Err(error) => {

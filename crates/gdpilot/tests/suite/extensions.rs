@@ -46,6 +46,7 @@ fn a_project_s_tools_are_found_run_and_reloaded() {
     project.fails("math_double", json!({ "n": 4 }), "UNKNOWN_TOOL");
 
     scenes_are_saved_without_loss(&mut project);
+    previews_and_batches(&mut project);
     awaiting_and_gui_operations(&mut project);
     broken_tools_harm_nothing_else(&mut project);
 }
@@ -74,6 +75,40 @@ fn scenes_are_saved_without_loss(project: &mut Sandbox) {
     assert_eq!(
         project.fresh_engine("return load('res://level.tscn').instantiate().has_node('Spawn')"),
         true
+    );
+}
+
+fn previews_and_batches(project: &mut Sandbox) {
+    let (level, before) = (json!({ "scene": "level.tscn" }), project.read("level.tscn"));
+    let preview = json!({ "scene": "level.tscn", "dry_run": true });
+    let step = |tool: &str| json!({ "tool": tool, "args": level });
+    project.fails("level_mark", preview.clone(), "DRY_RUN_UNSUPPORTED");
+    project.fails("batch", json!({ "calls": [step("level_mark")] }), "INVALID_PARAMS");
+
+    let script = project
+        .read("gdpilot_tools/mark.gd")
+        .replace("\"group\"", "\"scene_only\": true, \"group\"");
+    project.write("gdpilot_tools/mark.gd", &script);
+    let diff = project.ok("level_mark", preview)["diff"].to_string();
+    assert!(diff.contains("+[node name=\\\"Spawn2"), "{diff}");
+    let failing = json!({ "tool": "level_mark", "args": { "scene": "level.tscn", "fail": true } });
+    project.fails("batch", json!({ "calls": [step("level_mark"), failing] }), "EXECUTE_FAILED");
+    let calls = json!([step("level_mark"), step("level_peek"), step("level_mark")]);
+    let previewed = project.ok("batch", json!({ "calls": calls, "dry_run": true }));
+    assert_eq!(project.read("level.tscn"), before);
+    let done = project.ok("batch", json!({ "calls": calls }));
+    assert_eq!(done["results"], json!([{ "result": 2 }, { "result": 3 }, { "result": 3 }]));
+    assert_eq!(previewed["results"], done["results"]);
+    assert_eq!(
+        project.fresh_engine("return load('res://level.tscn').instantiate().get_child_count()"),
+        3
+    );
+
+    project.write("gdpilot_tools/mark.gd", script.replace("node.owner = root", "pass"));
+    let unowned = project.call("level_mark", level);
+    assert_eq!(
+        [&unowned["warnings"][0]["code"], &unowned["data"]["effect"]],
+        ["NOT_SAVED", "noop"]
     );
 }
 
@@ -109,6 +144,9 @@ fn broken_tools_harm_nothing_else(project: &mut Sandbox) {
             "{cause}: {report:#}"
         );
     }
+    project.write("gdpilot_tools/0.gd", tool("a_claim", r#""scene_only": true"#, fine));
+    let refusal = project.fails("a_claim", json!({}), "UNKNOWN_TOOL");
+    assert!(refusal["error"].to_string().contains("needs `scene`"), "{refusal}");
     assert_eq!(report["commands"].as_array().unwrap().len(), 3);
     assert!(
         project.fails("a_typo", json!({}), "UNKNOWN_TOOL")["error"]

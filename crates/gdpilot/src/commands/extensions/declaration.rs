@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::running::{self, Run};
-use crate::codes::{COMPILATION_FAILED, EXECUTE_FAILED, SCENE, WRITING};
+use crate::codes::{COMPILATION_FAILED, EXECUTE_FAILED, INVALID_PARAMS, SCENE, WRITING};
 use crate::error::{Error, Result};
 
 const FOLDER: &str = "gdpilot_tools";
@@ -72,6 +72,9 @@ pub struct Declaration {
     /// Whether `run` also takes a scene's root.
     #[serde(default)]
     scene: bool,
+    /// Whether it changes nothing but that scene, so that it can be previewed and taken back.
+    #[serde(default)]
+    scene_only: bool,
     group: Option<String>,
     #[serde(default)]
     keywords: Vec<String>,
@@ -127,12 +130,31 @@ impl Declaration {
             () if found.read_only && found.destructive => {
                 "It cannot be both read_only and destructive.".into()
             }
+            () if found.scene_only && (!found.scene || !found.gui_operations.is_empty()) => {
+                "scene_only needs `scene`, and rules out gui_operations.".into()
+            }
             () => return Ok(Some(found)),
         };
         Err(misdeclared(script, problem))
     }
 
+    fn run(&self, script: ResPath, args: Value) -> Run {
+        let Self { scene: takes_scene, read_only, scene_only, .. } = *self;
+        Run { script, takes_scene, read_only, scene_only, args }
+    }
+
+    /// A batch promises all or nothing, which only holds of what is written through the workspace.
+    pub fn as_step(&self, script: ResPath, args: Value) -> Result<Run> {
+        if (self.read_only || self.scene_only) && self.gui_operations.is_empty() {
+            return Ok(self.run(script, args));
+        }
+        Err(Error::new(INVALID_PARAMS, "What this tool does could not be taken back.").suggest(
+            "Call it by itself. A step is declared read_only or scene_only, and has no gui_operations.",
+        ))
+    }
+
     pub fn into_command(self, script: ResPath) -> Result<Command> {
+        let run = self.run(script.clone(), Value::Null);
         let operation = |name: &String| {
             OPERATIONS.into_iter().find(|known| known.name() == name).ok_or_else(|| {
                 misdeclared(
@@ -153,8 +175,6 @@ impl Declaration {
         if self.scene {
             schema["properties"]["scene"] = json!({ "type": "string" });
         }
-        let run =
-            Run { script, takes_scene: self.scene, read_only: self.read_only, args: Value::Null };
         let handler = move |call: &_, args| Ok(running::call(call, Run { args, ..run.clone() })?);
         let keywords: Vec<_> = self.keywords.iter().map(String::as_str).collect();
         let mut command = Command::from_schema(self.name, self.description, schema, handler)
@@ -171,6 +191,9 @@ impl Declaration {
             Some(group) => command.group(group),
             None => command.group("extensions").listed(),
         };
+        if self.scene_only && !self.read_only {
+            command = command.previews();
+        }
         if self.idempotent {
             command = command.idempotent();
         }

@@ -3,11 +3,13 @@
 mod declaration;
 mod running;
 
+use std::collections::HashMap;
+
 use gdpilot_project::{Project, ResPath, Severity};
 use plainspoken::{Call, Command, Danger, Scope};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::NoArguments;
 use crate::error::Result;
@@ -17,8 +19,10 @@ use declaration::{Declaration, scripts};
 const COMPILE: &str = "extensions_compile";
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
-    host.add(running::RUN, false, running::run);
-    host.add(COMPILE, false, compile);
+    host.add(running::EDIT, true, running::run);
+    host.add(running::ACT, false, running::run);
+    let readers = [host.tool(running::READ, "", running::run), host.tool(COMPILE, "", compile)];
+    host.note_readers(&readers.map(|command| command.danger(Danger::Safe)));
     let description = "List the tools that the project defines in gdpilot_tools/, and say what is wrong with any that are broken.";
     vec![
         Command::new("extensions_refresh", description, |call, NoArguments {}| Ok(refresh(call)?))
@@ -39,6 +43,43 @@ pub fn find(scope: &Scope) -> Vec<plainspoken::Result<Command>> {
         |_| Vec::new(),
         |project| declared(&project).into_iter().map(|(_, command)| command).collect(),
     )
+}
+
+/// The project's tools by name, for a batch, whose steps all run in the host.
+pub struct Steps(HashMap<String, (ResPath, Declaration)>);
+
+impl Steps {
+    pub fn of(call: &Call) -> Result<Self> {
+        let project = project_of(call)?;
+        let mut tools = HashMap::new();
+        for (script, outcome) in checked(call, &project) {
+            if let Ok((name, _)) = outcome {
+                tools.extend(Declaration::read(&project, &script)?.map(|it| (name, (script, it))));
+            }
+        }
+        Ok(Self(tools))
+    }
+
+    /// The host's handler for a call, and what to give it.
+    pub fn handler<'t>(&self, tool: &'t str, args: Value) -> Result<(&'t str, Value)> {
+        let Some((script, declaration)) = self.0.get(tool) else { return Ok((tool, args)) };
+        let run = declaration.as_step(script.clone(), args)?;
+        Ok((run.handler(), serde_json::to_value(run)?))
+    }
+}
+
+/// Each script with its tool's name and whether that only reads, or with why it is left out.
+fn checked(call: &Call, project: &Project) -> Vec<(ResPath, plainspoken::Result<(String, bool)>)> {
+    let (scripts, found): (Vec<_>, Vec<_>) = declared(project).into_iter().unzip();
+    if found.is_empty() {
+        return Vec::new();
+    }
+    let facts = |command: &plainspoken::Result<Command>| {
+        command.as_ref().map(|it| (it.name().to_owned(), it.is_read_only())).unwrap_or_default()
+    };
+    let facts: Vec<_> = found.iter().map(facts).collect();
+    let outcomes = call.check_extensions(found).into_iter().zip(facts);
+    scripts.into_iter().zip(outcomes.map(|(outcome, facts)| outcome.map(|()| facts))).collect()
 }
 
 fn declared(project: &Project) -> Vec<(ResPath, plainspoken::Result<Command>)> {
@@ -74,17 +115,10 @@ struct Broken {
 }
 
 fn refresh(call: &Call) -> Result<Refreshed> {
-    let (scripts, found): (Vec<_>, Vec<_>) = declared(&project_of(call)?).into_iter().unzip();
-    let facts = |command: &plainspoken::Result<Command>| {
-        command.as_ref().map(|it| (it.name().to_owned(), it.is_read_only())).unwrap_or_default()
-    };
-    let facts: Vec<_> = found.iter().map(facts).collect();
     let (mut commands, mut broken) = (Vec::new(), Vec::new());
-    for ((script, (name, read_only)), outcome) in
-        scripts.into_iter().zip(facts).zip(call.check_extensions(found))
-    {
+    for (script, outcome) in checked(call, &project_of(call)?) {
         match outcome {
-            Ok(()) => commands.push(Tool { name, script, read_only }),
+            Ok((name, read_only)) => commands.push(Tool { name, script, read_only }),
             Err(error) => broken.push(Broken { script, message: error.message().to_owned() }),
         }
     }

@@ -1,8 +1,9 @@
 //! Running a user's tool: its script in the editor, and then its GUI operations in the client.
 
+use std::collections::HashSet;
 use std::process;
 
-use gdpilot_engine::{Engine, Level, Object, Origin, Variant, args};
+use gdpilot_engine::{Engine, Level, NodeRow, Object, Origin, Variant, args};
 use gdpilot_project::{ResPath, Severity};
 use plainspoken::Call;
 use schemars::JsonSchema;
@@ -12,16 +13,32 @@ use serde_json::{Map, Value};
 use crate::codes::{COMPILATION_FAILED, EXECUTE_FAILED};
 use crate::error::{Error, Result};
 use crate::host::{Session, forward, project_of};
-use crate::live::{LiveTree, Problems};
+use crate::live::{LiveTree, Problems, node_paths};
+use crate::values::abridged;
 
-pub const RUN: &str = "extensions_run";
+/// The host's handlers, which differ only in what they are trusted to change.
+pub const READ: &str = "extensions_read";
+pub const EDIT: &str = "extensions_edit";
+pub const ACT: &str = "extensions_act";
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     pub script: ResPath,
     pub takes_scene: bool,
     pub read_only: bool,
+    /// Whether it changes nothing but its scene.
+    pub scene_only: bool,
     pub args: Value,
+}
+
+impl Run {
+    pub fn handler(&self) -> &'static str {
+        match (self.read_only, self.scene_only) {
+            (true, _) => READ,
+            (_, true) => EDIT,
+            _ => ACT,
+        }
+    }
 }
 
 /// What a result's `gui` asks for.
@@ -39,7 +56,7 @@ struct Gui {
 /// The client's half.
 pub fn call(call: &Call, run: Run) -> Result<Value> {
     let mut data: Map<String, Value> =
-        serde_json::from_value(forward(call, RUN, serde_json::to_value(&run)?)?)?;
+        serde_json::from_value(forward(call, run.handler(), serde_json::to_value(&run)?)?)?;
     let Some(gui) = data.shift_remove("gui") else { return Ok(data.into()) };
     let gui: Gui = serde_json::from_value(gui).map_err(|cause| {
         Error::new(EXECUTE_FAILED, format!("gui: {cause}.")).at(run.script.as_str())
@@ -66,6 +83,8 @@ pub fn call(call: &Call, run: Run) -> Result<Value> {
 pub fn run(session: &mut Session, run: Run) -> Result<Map<String, Value>> {
     let caller = session.caller;
     let mut work = session.workspace()?;
+    // It may read the files that earlier steps of a batch have edited, and its own edits may be dropped.
+    work.flush()?;
     let verdicts = work.verdicts(std::slice::from_ref(&run.script))?;
     if let Some(fault) = verdicts.into_iter().find(|found| found.severity == Severity::Error) {
         return Err(Error::new(COMPILATION_FAILED, fault.message)
@@ -83,6 +102,7 @@ pub fn run(session: &mut Session, run: Run) -> Result<Map<String, Value>> {
     if !editor.lineage(&base)?.iter().any(|class| class == "RefCounted") {
         return Err(failed("A tool must extend RefCounted or EditorScript."));
     }
+    let old_nodes = run.takes_scene.then(|| editor.engine.walk(editor.root, -1)).transpose()?;
     let mark = editor.engine.log().last_id();
     let tool: Object = editor.engine.call(script, "new", args![])?.to()?;
     let mut arguments = args![variant(&run.args)];
@@ -120,8 +140,31 @@ pub fn run(session: &mut Session, run: Run) -> Result<Map<String, Value>> {
     let data = data(&mut editor, &result)?;
     if run.read_only {
         work.discard_scene_edits()?;
+    } else if let Some(old_nodes) = old_nodes {
+        warn_of_unowned(&mut editor, &old_nodes)?;
     }
     Ok(data)
+}
+
+/// The commonest slip in such a script: the engine saves only the nodes that have an owner.
+fn warn_of_unowned(scene: &mut LiveTree, before: &[NodeRow]) -> Result<()> {
+    let old: HashSet<_> = before.iter().map(|row| row.node).collect();
+    let rows = scene.engine.walk(scene.root, -1)?;
+    let new = rows.iter().zip(node_paths(&rows, ".")).filter(|(row, _)| !old.contains(&row.node));
+    let (asks, paths): (Vec<_>, Vec<_>) = new
+        .map(|(row, path)| (gdpilot_engine::Call::new(row.node, "get_owner", args![]), path))
+        .unzip();
+    let owners = scene.engine.call_all(asks)?;
+    let unowned = paths.iter().zip(owners).filter(|(_, owner)| *owner == Variant::Nil);
+    let unowned: Vec<_> = unowned.map(|(path, _)| path.as_str()).collect();
+    if !unowned.is_empty() {
+        let list = abridged(unowned.into_iter());
+        scene.caller.warn(
+            "NOT_SAVED",
+            format!("These new nodes have no owner, and are not saved: {list}."),
+        );
+    }
+    Ok(())
 }
 
 /// Any object that holds one value. The state of a function that awaits must stay inside it, since
