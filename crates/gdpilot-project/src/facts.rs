@@ -21,7 +21,7 @@ pub use members::{ClassDoc, Member, MemberKind};
 pub use script::{Extends, ScriptInfo};
 pub(crate) use script::{Script, lines_naming};
 
-use crate::{Diagnostic, Project, ResPath};
+use crate::{Diagnostic, Error, Project, ResPath};
 
 const BINARY: &[&str] = &[
     "res",
@@ -123,10 +123,13 @@ impl Facts {
                 let unknown = Self { is_opaque: true, ..facts };
                 return binary::read(&project.os_path(path), path).unwrap_or(unknown);
             }
-            _ => match std::fs::read(project.os_path(path)) {
-                Ok(bytes) => return Self::of_text(path, &String::from_utf8_lossy(&bytes)),
+            format => match project.read_bytes(path) {
+                Ok(Some(bytes)) => return Self::of_text(path, &String::from_utf8_lossy(&bytes)),
+                Ok(None) => {}
+                // A model or a table of this size is no fault, and nothing here edits one.
+                Err(Error::TooLarge(_)) if format == Format::Data => {}
                 Err(error) => {
-                    let message = format!("The file cannot be read: {error}.");
+                    let message = error.to_string();
                     facts.faults.push(Diagnostic::error(path, None, "READ_FAILED", message));
                 }
             },

@@ -51,11 +51,12 @@ impl Project {
             return Index::build(self).resolve(self, text);
         }
         let denied = |cause| Error::Denied { path: text.to_owned(), cause };
-        if Path::new(text).is_absolute() {
+        let path = if Path::new(text).is_absolute() {
             let inside = real_path(Path::new(text)).and_then(|real| self.res_path(&real));
-            return inside.ok_or_else(|| denied("it lies outside the project"));
-        }
-        let path = ResPath::parse(text)?;
+            inside.ok_or_else(|| denied("it lies outside the project"))?
+        } else {
+            ResPath::parse(text)?
+        };
         match real_path(&self.os_path(&path)) {
             // Windows and macOS find a file in any letter case, but an exported game does not.
             Some(real) if real.starts_with(&self.root) => {
@@ -75,7 +76,9 @@ impl Project {
 
     /// `None` outside the project, and for names that the engine cannot address.
     pub fn res_path(&self, path: &Path) -> Option<ResPath> {
-        ResPath::parse(path.strip_prefix(&self.root).ok()?.to_str()?).ok()
+        let relative = path.strip_prefix(&self.root).ok()?.to_str()?;
+        // A backslash in a name would be read as a slash, and so stand for another file.
+        ResPath::parse(relative).ok().filter(|_| cfg!(windows) || !relative.contains('\\'))
     }
 
     pub fn exists(&self, path: &ResPath) -> bool {

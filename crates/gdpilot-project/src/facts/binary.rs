@@ -64,7 +64,9 @@ impl<R: Read> Reader<R> {
 
 /// `None` for a file that is damaged, big-endian or not a resource at all.
 pub(super) fn read(file: &Path, path: &ResPath) -> Option<Facts> {
-    let mut reader = open(BufReader::new(File::open(file).ok()?))?;
+    // Opening a pipe would wait for ever.
+    let file = file.is_file().then(|| File::open(file))?.ok()?;
+    let mut reader = open(BufReader::new(file))?;
     reader.word().filter(|is_big_endian| *is_big_endian == 0)?;
     // The width of reals, and three version numbers.
     reader.skip_words(4)?;

@@ -1,3 +1,5 @@
+#[cfg(unix)]
+mod confinement;
 mod knowledge;
 mod lint;
 mod members;
