@@ -10,6 +10,9 @@ use super::lexer::Token;
 use crate::ResPath;
 use crate::res_path::{SCHEME, UID_SCHEME};
 
+/// What stands between the paths of a list in one string.
+const SEPARATORS: [char; 5] = [' ', '\t', ',', ';', '|'];
+
 /// How one file refers to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -75,7 +78,12 @@ impl<'a> Source<'a> {
             text.get(start..after).filter(|scheme| [SCHEME, UID_SCHEME].contains(scheme))?;
             let ends = if start == 0 { ":\"\\\r\n" } else { ":\"\\\r\n'[]()<>,;" };
             let rest = text[after..].split(|c| ends.contains(c)).next()?;
-            let mention = text[start..after + rest.len()].trim_end();
+            let (mention, beyond) = text[start..].split_at(after - start + rest.len());
+            let mention = match beyond.starts_with("://") {
+                // In a list, it ends before the next one's scheme.
+                true => mention.trim_end_matches(char::is_alphabetic).trim_end_matches(SEPARATORS),
+                false => mention.trim_end(),
+            };
             let at = string.start + start;
             self.link(LinkKind::String, mention, at..at + mention.len())
         });

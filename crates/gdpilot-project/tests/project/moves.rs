@@ -57,3 +57,12 @@ fn a_playtest_follows_its_scene() {
     perform(&game, "level.tscn", "first.tscn");
     assert_eq!(game.read("a.playtest.toml"), playtest.replace("level", "first"));
 }
+
+#[test]
+fn each_path_of_a_list_in_one_string_follows_its_file() {
+    let game = game();
+    let script = "var a = \"res://art/a b.png, res://art/ship.gltf|res://art/a b.png user://b\"\n";
+    game.write("list.gd", script);
+    perform(&game, "art", "pictures");
+    assert_eq!(game.read("list.gd"), script.replace("art/", "pictures/"));
+}
