@@ -2,9 +2,11 @@
 //!
 //! Each is a file of steps. It is called `pending` until it commits, and then by number and name.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use crate::write::UNFINISHED;
 use crate::{Error, MAX_REMOVED_BYTES, Project, Result, Step, Transaction};
@@ -12,6 +14,8 @@ use crate::{Error, MAX_REMOVED_BYTES, Project, Result, Step, Transaction};
 /// It carries the version of the files' format.
 const FOLDER: &str = "history-1";
 const PENDING: &str = "pending";
+/// Another process holds the lock only while it takes back the work of a dead one.
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 /// How many transactions can be undone.
 pub const MAX_UNDO: usize = 50;
@@ -56,7 +60,7 @@ impl History {
         let open = || {
             fs::create_dir_all(&self.folder)?;
             let lock = self.lock_file()?;
-            lock.lock()?;
+            wait_for(&lock)?;
             self.roll_back_pending(project);
             let file = File::options().create(true).append(true).open(self.folder.join(PENDING))?;
             Ok(Journal { history: self.clone(), file, ends: Vec::new(), _lock: lock })
@@ -109,6 +113,21 @@ impl History {
 
     pub fn forget(&self, record: &Record) {
         let _ = fs::remove_file(&record.file);
+    }
+}
+
+fn wait_for(lock: &File) -> io::Result<()> {
+    let deadline = Instant::now() + LOCK_PATIENCE;
+    loop {
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                thread::sleep(Duration::from_millis(5));
+            }
+            Err(TryLockError::WouldBlock) => {
+                return Err(io::Error::other("another process is holding its lock"));
+            }
+            outcome => return Ok(outcome?),
+        }
     }
 }
 

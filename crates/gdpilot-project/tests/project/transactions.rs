@@ -102,3 +102,12 @@ fn a_path_takes_the_letter_case_that_it_has_on_disk() {
     assert_eq!(project.resolve("Art/hero.png").unwrap(), path("art/hero.png"));
     assert_eq!(project.resolve("Art/New.png").unwrap(), path("art/New.png"));
 }
+
+#[test]
+fn the_wait_for_another_writer_ends() {
+    let (fixture, state) = (Fixture::new(&[]), tempfile::tempdir().unwrap());
+    let history = History::in_folder(state.path());
+    let _first = Transaction::recorded(&fixture.project, &history).unwrap();
+    let second = Transaction::recorded(&fixture.project, &history);
+    assert!(matches!(second, Err(Error::History { .. })));
+}
