@@ -1,7 +1,7 @@
 //! The class of what each file loads as.
 
 use crate::facts::Format;
-use crate::{Index, ResPath};
+use crate::{Index, ResPath, ScriptInfo};
 
 /// The engine's resource classes that do not extend `Resource` directly, as `Base: Class Class`.
 const HIERARCHY: &str = include_str!("resource_classes.txt");
@@ -10,7 +10,7 @@ const HIERARCHY: &str = include_str!("resource_classes.txt");
 const MAX_ANCESTORS: usize = 100;
 
 /// The class that one of the engine's resource classes extends.
-pub fn resource_base(class: &str) -> Option<&'static str> {
+fn resource_base(class: &str) -> Option<&'static str> {
     let mut families = HIERARCHY.lines().filter_map(|line| line.split_once(':'));
     let listed = families.find(|(_, members)| members.split(' ').any(|member| member == class));
     listed.map(|(base, _)| base).or((class != "Resource").then_some("Resource"))
@@ -58,16 +58,21 @@ impl Index {
 
     /// The scripts that a script extends, nearest first.
     pub fn ancestors<'a>(&'a self, script: &ResPath) -> impl Iterator<Item = ResPath> + use<'a> {
+        self.script(script).map(|info| self.bases(script, info)).into_iter().flatten()
+    }
+
+    /// Like `ancestors`, for a script that may be built into this file.
+    pub(crate) fn bases<'a>(
+        &'a self,
+        file: &ResPath,
+        script: &ScriptInfo,
+    ) -> impl Iterator<Item = ResPath> + use<'a> {
         let base_of = |script: &ResPath| self.base_script(script, self.script(script)?);
-        std::iter::successors(base_of(script), base_of).take(MAX_ANCESTORS)
+        std::iter::successors(self.base_script(file, script), base_of).take(MAX_ANCESTORS)
     }
 
     /// The script that a script in this file extends, or has the inner class that it extends.
-    pub(crate) fn base_script(
-        &self,
-        file: &ResPath,
-        script: &crate::ScriptInfo,
-    ) -> Option<ResPath> {
+    fn base_script(&self, file: &ResPath, script: &ScriptInfo) -> Option<ResPath> {
         let extends = script.extends.as_ref()?;
         match &extends.path {
             Some(path) => self.path_of_uid(path).cloned().or_else(|| file.parent().join(path).ok()),

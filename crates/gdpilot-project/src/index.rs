@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use crate::facts::{Facts, Format, Link};
+use crate::facts::{Facts, Format, Link, Script};
 use crate::res_path::{SIDECARS, UID_SCHEME};
 use crate::{Autoload, Change, ChangeKind, Error, Project, ResPath, Result, ScriptInfo};
 
@@ -125,7 +125,11 @@ impl Index {
     }
 
     pub fn script(&self, path: &ResPath) -> Option<&ScriptInfo> {
-        Some(&self.files.get(path)?.script.as_ref()?.info)
+        Some(&self.code(path)?.info)
+    }
+
+    pub(crate) fn code(&self, path: &ResPath) -> Option<&Script> {
+        self.files.get(path)?.script.as_deref()
     }
 
     /// The script with this `class_name`. Of several, the first by path.

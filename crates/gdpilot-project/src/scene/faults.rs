@@ -106,7 +106,7 @@ impl Scenes<'_> {
     pub(super) fn script_of<'s>(&'s self, script: &'s NodeScript) -> Option<&'s Script> {
         match &script.built_in {
             Some((_, code)) => Some(code),
-            None => self.index().files.get(&script.file)?.script.as_deref(),
+            None => self.index().code(&script.file),
         }
     }
 
@@ -121,13 +121,9 @@ impl Scenes<'_> {
     fn engine_base(&self, node: &SceneNode, has: &dyn Fn(&Script) -> bool) -> Option<String> {
         let (index, attached) = (self.index(), node.script.as_ref()?);
         let own = self.script_of(attached)?;
-        let base = index.base_script(&attached.file, &own.info);
-        let bases =
-            base.iter().flat_map(|base| [base.clone()].into_iter().chain(index.ancestors(base)));
+        let bases = index.bases(&attached.file, &own.info).map(|base| index.code(&base));
         let mut last = own;
-        for script in
-            [Some(own)].into_iter().chain(bases.map(|p| index.files.get(&p)?.script.as_deref()))
-        {
+        for script in [Some(own)].into_iter().chain(bases) {
             last = script?;
             let Some(extends) = &last.info.extends else {
                 return (!has(last)).then(|| "RefCounted".into());

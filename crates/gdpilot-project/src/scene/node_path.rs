@@ -1,6 +1,6 @@
 //! What becomes of a `NodePath` when a node is renamed, moved or deleted.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use gdpilot_text::Document;
 
@@ -19,8 +19,7 @@ pub(super) enum Fate {
 }
 
 /// Reads the paths in one scene, as it was before a relocation.
-pub(super) struct Paths<'a> {
-    pub relocation: &'a Relocation,
+pub(super) struct Paths {
     root_name: String,
     /// Where each `%Name` is, by its scene's root and its name.
     unique: HashMap<(String, String), String>,
@@ -44,6 +43,11 @@ fn spell<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     if names.is_empty() { ".".into() } else { names.join("/") }
 }
 
+/// The node and its ancestors, nearest first.
+fn lineage(path: &str) -> impl Iterator<Item = String> {
+    (0..=names(path).count()).rev().map(|depth| spell(names(path).take(depth)))
+}
+
 /// The shortest way between two nodes.
 fn way(from: &str, to: &str) -> String {
     let shared = names(from).zip(names(to)).take_while(|(a, b)| a == b).count();
@@ -65,10 +69,10 @@ impl Relocation {
     }
 }
 
-impl<'a> Paths<'a> {
-    pub fn new(scene: &Document, relocation: &'a Relocation) -> Self {
+impl Paths {
+    pub fn new(scene: &Document) -> Self {
         let root_name = scene.node(".").and_then(|root| root.text("name")).unwrap_or_default();
-        let mut paths = Self { relocation, root_name, unique: HashMap::new() };
+        let mut paths = Self { root_name, unique: HashMap::new() };
         paths.see_into(".", scene);
         paths
     }
@@ -88,10 +92,7 @@ impl<'a> Paths<'a> {
 
     /// Where `%name` leads from a node. The innermost scene that has such a name decides.
     fn unique_node(&self, from: &str, name: &str) -> Option<&String> {
-        let depths = (0..=names(from).count()).rev();
-        depths
-            .map(|depth| spell(names(from).take(depth)))
-            .find_map(|s| self.unique.get(&(s, name.into())))
+        lineage(from).find_map(|scene| self.unique.get(&(scene, name.into())))
     }
 
     /// The node that `path` leads to from `base`. One above the root starts with `..`.
@@ -120,21 +121,31 @@ impl<'a> Paths<'a> {
         Some(spell(at.iter().map(String::as_str)))
     }
 
+    /// The nodes that a path starts from, passes or ends at, and all their ancestors. Only a
+    /// change to one of these can matter to it.
+    pub fn nodes_on_way(&self, base: &str, path: &str) -> BTreeSet<String> {
+        let nodes = path.split(':').next().unwrap_or(path);
+        let ways = nodes.match_indices('/').map(|(end, _)| &nodes[..end]).chain(["", nodes]);
+        let stops = ways.filter_map(|way| self.target(base, way));
+        stops.flat_map(|stop| lineage(&stop).collect::<Vec<_>>()).collect()
+    }
+
     /// What a path that is followed from the node `base` must become.
-    pub fn fate(&self, base: &str, path: &str) -> Fate {
+    pub fn fate(&self, relocation: &Relocation, base: &str, path: &str) -> Fate {
         let (nodes, subnames) = path.split_at(path.find(':').unwrap_or(path.len()));
-        let known = self.relocation.follow(base).zip(self.target(base, nodes));
+        let known = relocation.follow(base).zip(self.target(base, nodes));
         let Some((new_base, target)) = known.filter(|_| !nodes.is_empty()) else {
             return Fate::Kept;
         };
-        let Some(new_target) = self.relocation.follow(&target) else { return Fate::Dangling };
-        let holder = |from: &str, name: &str| self.relocation.follow(self.unique_node(from, name)?);
+        let Some(new_target) = relocation.follow(&target) else { return Fate::Dangling };
+        let holder = |from: &str, name: &str| relocation.follow(self.unique_node(from, name)?);
         let still_named = |from: &str, name: &str| {
             holder(from, name).filter(|path| names(path).last() == Some(name))
         };
         let passes_through_it = || {
             let mut detours = nodes.match_indices("/..").map(|(end, _)| &nodes[..end]);
-            detours.any(|way| !way.ends_with("..") && self.fate(base, way) != Fate::Kept)
+            detours
+                .any(|way| !way.ends_with("..") && self.fate(relocation, base, way) != Fate::Kept)
         };
         if self.walk(&new_base, nodes, still_named).as_ref() == Some(&new_target)
             && !passes_through_it()

@@ -44,7 +44,7 @@ fn base_property(node: &Section) -> Option<&'static str> {
 }
 
 /// Where the paths in a node's animations or replication settings start.
-pub(super) fn resource_base(paths: &Paths, node: &Section, path: &str) -> Option<String> {
+pub(super) fn animated_node(paths: &Paths, node: &Section, path: &str) -> Option<String> {
     let stated =
         node.property(base_property(node)?).and_then(|p| node_path_literals(p.raw()).pop());
     paths.target(path, stated.as_ref().map_or("..", |(_, text)| text))
@@ -57,7 +57,7 @@ pub(super) fn holders<'a>(scene: &'a Document, paths: &Paths) -> Vec<Holder<'a>>
     let mut unclaimed: HashMap<_, _> = embedded.collect();
     let mut found = Vec::new();
     for (node, path) in scene.sections().filter_map(|node| Some((node, node.node_path()?))) {
-        let animated = resource_base(paths, node, &path);
+        let animated = animated_node(paths, node, &path);
         let mut pending = vec![node];
         while let Some(section) = pending.pop() {
             pending.extend(section.references().filter_map(|used| unclaimed.remove(&used)));
@@ -81,7 +81,7 @@ pub fn repair_paths(
     after: &mut Document,
     relocation: &Relocation,
 ) -> Vec<Repair> {
-    let paths = Paths::new(before, relocation);
+    let paths = Paths::new(before);
     let name = |section: &Section| {
         section.node_path().or_else(|| Some(format!(":{}", section.resource()?.id)))
     };
@@ -100,7 +100,7 @@ pub fn repair_paths(
         };
         let first = repairs.len();
         for (span, old) in node_path_literals(property.raw()).into_iter().rev() {
-            let new = match paths.fate(&base, &old) {
+            let new = match paths.fate(relocation, &base, &old) {
                 Fate::Kept => continue,
                 Fate::Respelled(new) => Some(new),
                 Fate::Dangling => None,
@@ -129,7 +129,7 @@ pub fn repair_paths(
         else {
             continue;
         };
-        if let Fate::Respelled(new) = paths.fate(&path, "..") {
+        if let Fate::Respelled(new) = paths.fate(relocation, &path, "..") {
             target.set_property(key, Literal::call("NodePath", [new.as_str().into()]));
             repairs.push(Repair {
                 node: path,

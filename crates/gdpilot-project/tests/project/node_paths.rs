@@ -109,3 +109,26 @@ fn scripts_and_outer_scenes_that_name_the_node_are_reported() {
         ]
     );
 }
+
+#[test]
+fn each_of_thousands_of_instances_answers_for_its_own_paths() {
+    let game = game();
+    let mut crowd = String::from(
+        "[gd_scene format=3]\n[ext_resource path=\"actors/hero.tscn\" id=\"1\"]\n\
+         [node name=\"Crowd\" type=\"Node\"]\n",
+    );
+    for n in 0..3000 {
+        crowd += &format!(
+            "[node name=\"H{n}\" parent=\".\" instance=ExtResource(\"1\")]\n\
+             rival = NodePath(\"../H{}/Body/../../H{n}:position\")\n",
+            (n + 1) % 3000
+        );
+    }
+    game.write("crowd.tscn", crowd);
+    let scenes = Scenes::new(&game.project, None);
+    let hero = scenes.get(&path("actors/hero.tscn")).unwrap();
+    let mut found = scenes.breakage(&hero, &relocation("Body", Some("Torso")));
+    found.retain(|breakage| breakage.file == path("crowd.tscn"));
+    assert_eq!(found.len(), 3000);
+    assert!(found.iter().all(|breakage| breakage.replacement.as_deref() == Some(".:position")));
+}
