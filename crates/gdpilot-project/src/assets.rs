@@ -10,7 +10,7 @@ const HIERARCHY: &str = include_str!("resource_classes.txt");
 const MAX_ANCESTORS: usize = 100;
 
 /// The class that one of the engine's resource classes extends.
-fn resource_base(class: &str) -> Option<&'static str> {
+pub fn resource_base(class: &str) -> Option<&'static str> {
     let mut families = HIERARCHY.lines().filter_map(|line| line.split_once(':'));
     let listed = families.find(|(_, members)| members.split(' ').any(|member| member == class));
     listed.map(|(base, _)| base).or((class != "Resource").then_some("Resource"))

@@ -1,7 +1,6 @@
 //! Telling the faults that cause others from those that only follow.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::ops::ControlFlow;
 
 use crate::{Diagnostic, Index, LinkKind, Project, ResPath, Severity};
 
@@ -36,19 +35,19 @@ impl Index {
     /// All that these files need in order to load, however indirectly.
     pub fn needed_by(&self, project: &Project, files: &[ResPath]) -> BTreeSet<ResPath> {
         let mut needed = BTreeSet::new();
-        self.visit_needs(project, files, |path| {
+        self.any_need(project, files, |path| {
             needed.insert(path.clone());
-            ControlFlow::Continue(())
+            false
         });
         needed
     }
 
-    /// Visits the nearest first. Returns whether `visit` broke off.
-    fn visit_needs(
+    /// Whether anything that these files need is wanted. It asks of the nearest first.
+    fn any_need(
         &self,
         project: &Project,
         files: &[ResPath],
-        mut visit: impl FnMut(&ResPath) -> ControlFlow<()>,
+        mut is_wanted: impl FnMut(&ResPath) -> bool,
     ) -> bool {
         let (mut seen, mut queue): (HashSet<_>, _) =
             (files.iter().cloned().collect(), files.to_vec());
@@ -59,7 +58,7 @@ impl Index {
                 direct.filter(|need| !matches!(need.kind, LinkKind::String | LinkKind::Load));
             for path in needs.filter_map(|need| need.path).filter(|path| seen.insert(path.clone()))
             {
-                if visit(&path).is_break() {
+                if is_wanted(&path) {
                     return true;
                 }
                 queue.push(path);
@@ -71,12 +70,7 @@ impl Index {
 
     /// Whether the file needs C# that an engine without .NET cannot give it.
     pub fn needs_csharp(&self, project: &Project, file: &ResPath) -> bool {
-        self.visit_needs(project, std::slice::from_ref(file), |path| {
-            match path.has_extension(&["cs"]) {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            }
-        })
+        self.any_need(project, std::slice::from_ref(file), |path| path.has_extension(&["cs"]))
     }
 
     /// Keeps the first error of each line, and drops those that echo another file's.
@@ -91,13 +85,8 @@ impl Index {
         let mut explained = HashSet::new();
         // One at a time, so that the last of a cycle finds no other and stays.
         for file in suspects.map(|(file, _)| file.clone()).collect::<Vec<_>>() {
-            let has_cause = self.visit_needs(project, std::slice::from_ref(&file), |path| {
-                if failing.contains_key(path) {
-                    ControlFlow::Break(())
-                } else {
-                    ControlFlow::Continue(())
-                }
-            });
+            let has_cause = self
+                .any_need(project, std::slice::from_ref(&file), |path| failing.contains_key(path));
             if has_cause {
                 if !failing[&file].contains(&false) {
                     failing.remove(&file);

@@ -1,6 +1,7 @@
 //! What one file declares and refers to, read with no knowledge of any other.
 
 mod binary;
+mod brackets;
 mod constant;
 mod document;
 mod lexer;

@@ -21,7 +21,7 @@ const IMPORTED: &[&str] = &[
 ];
 
 fn md5(bytes: &[u8]) -> String {
-    Md5::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    format!("{:x}", Md5::digest(bytes))
 }
 
 /// How the names of the files that the engine makes from an asset start.

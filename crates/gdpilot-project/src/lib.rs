@@ -23,6 +23,7 @@ mod walk;
 mod watch;
 mod write;
 
+pub use assets::resource_base;
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{Error, Result};
 pub use facts::{ClassDoc, Extends, LinkKind, Member, MemberKind, ScriptInfo, dictionary_constant};

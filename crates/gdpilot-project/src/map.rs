@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use gdpilot_text::Section;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -44,10 +43,7 @@ impl Index {
     /// Describes what is within `folder`, in about `max_bytes` of JSON at most.
     pub fn map(&self, settings: &Settings, folder: &ResPath, max_bytes: usize) -> ProjectMap {
         let shown = |target: String| self.locate(&target).map_or(target, |path| path.to_string());
-        let keys = |tag| {
-            let sections = settings.document().sections().filter(move |s| s.tag() == tag);
-            sections.flat_map(Section::properties).map(|entry| entry.key().to_owned())
-        };
+        let keys = |tag| settings.entries(tag).map(|entry| entry.key().to_owned());
         let mut files: Vec<_> = self.assets(folder).collect();
         let mut map = ProjectMap {
             name: settings.text("application/config/name"),

@@ -1,6 +1,6 @@
 //! What `project.godot` says.
 
-use gdpilot_text::{Document, Literal};
+use gdpilot_text::{Document, Literal, Property, Section};
 
 const GODOT_4_CONFIG_VERSION: i64 = 5;
 
@@ -90,10 +90,14 @@ impl Settings {
         }
     }
 
+    /// The keys of a section, which the file may open more than once.
+    pub(crate) fn entries(&self, tag: &str) -> impl Iterator<Item = &Property> {
+        let sections = self.document.sections().filter(move |section| section.tag() == tag);
+        sections.flat_map(Section::properties)
+    }
+
     pub fn autoloads(&self) -> Vec<Autoload> {
-        let sections = self.document.sections().filter(|section| section.tag() == "autoload");
-        let entries = sections.flat_map(|section| section.properties());
-        let autoloads = entries.filter_map(|entry| {
+        let autoloads = self.entries("autoload").filter_map(|entry| {
             let value = entry.value();
             let text = value.as_str()?;
             let target = text.trim_start_matches('*').to_owned();

@@ -64,10 +64,6 @@ impl Document {
         self.sections().find(|section| section.node_path().as_deref() == Some(path))
     }
 
-    pub fn node_mut(&mut self, path: &str) -> Option<&mut Section> {
-        self.sections_mut().find(|section| section.node_path().as_deref() == Some(path))
-    }
-
     /// Looks up a config value. The section of keys before any header is `""`.
     pub fn get(&self, section: &str, key: &str) -> Option<Literal> {
         let mut sections = self.sections().rev().filter(|other| other.tag() == section);
@@ -148,12 +144,6 @@ impl Document {
         } else if earlier.is_empty() && next.gap.is_empty() {
             next.gap = self.style.newline().into();
         }
-    }
-
-    /// Removes the section at `index`, like [`retain_sections`](Self::retain_sections).
-    pub fn remove_section(&mut self, index: usize) {
-        let mut indices = 0..;
-        self.retain_sections(|_| indices.next() != Some(index));
     }
 
     /// Removes sections with the comments that touch them. Comments that stand free are kept.

@@ -75,14 +75,6 @@ impl Literal {
         }
     }
 
-    /// The arguments, if this is a call of the constructor `constructor`.
-    pub fn as_call(&self, constructor: &str) -> Option<&[Literal]> {
-        match self {
-            Self::Call { name, args, .. } if name == constructor => Some(args),
-            _ => None,
-        }
-    }
-
     /// The items of an array or typed array, or the arguments of a packed array.
     pub fn as_list(&self) -> Option<&[Literal]> {
         match self {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::brackets::{bracketed, items, split};
 use super::lexer::{Dialect, Token, tokens};
-use super::members::{bracketed, split};
 
 const MAX_DEPTH: usize = 64;
 
@@ -70,14 +70,4 @@ fn value(tokens: &[Token], depth: usize) -> Result<Value, (usize, &'static str)>
             ))
         }
     }
-}
-
-/// What stands between commas. A trailing one is allowed.
-pub(super) fn items<'t, 'a>(mut tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
-    let items = std::iter::from_fn(move || {
-        let item;
-        (item, tokens) = Some(split(tokens, ",")).filter(|_| !tokens.is_empty())?;
-        Some(item)
-    });
-    items.filter(|item| !item.is_empty())
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::constant::items;
+use super::brackets::{bracketed, items, levels, split};
 use super::lexer::{Dialect, Token, tokens};
 
 /// The documentation of a script's class, or of one of the engine's.
@@ -132,33 +132,6 @@ fn take_flags<'t, 'a>(mut line: &'t [Token<'a>], flags: &mut Vec<String>) -> &'t
             _ => return line,
         };
     }
-}
-
-/// Each token, with whether it stands outside all brackets. Brackets themselves may.
-fn levels<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = (&'t Token<'a>, bool)> {
-    let mut depth = 0_usize;
-    tokens.iter().map(move |token| {
-        let is_one_of = |marks: [&str; 3]| usize::from(marks.iter().any(|mark| token.is(mark)));
-        depth = depth.saturating_sub(is_one_of([")", "]", "}"]));
-        let is_outside = depth == 0;
-        depth += is_one_of(["(", "[", "{"]);
-        (token, is_outside)
-    })
-}
-
-/// Splits at the first `mark` outside brackets.
-pub(super) fn split<'t, 'a>(
-    tokens: &'t [Token<'a>],
-    mark: &str,
-) -> (&'t [Token<'a>], &'t [Token<'a>]) {
-    let at = levels(tokens).position(|(token, is_outside)| is_outside && token.is(mark));
-    at.map_or((tokens, &[]), |at| (&tokens[..at], &tokens[at + 1..]))
-}
-
-/// What is inside the bracket that the tokens start with, and what follows it.
-pub(super) fn bracketed<'t, 'a>(tokens: &'t [Token<'a>]) -> (&'t [Token<'a>], &'t [Token<'a>]) {
-    let close = levels(tokens).skip(1).position(|(_, is_outside)| is_outside);
-    close.map_or((&[], &[]), |length| (&tokens[1..=length], &tokens[length + 2..]))
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 //! Comments are told apart by their text alone, so one that merely slid to a neighbouring line is
 //! not a change. They never conflict: two rewordings of one comment are both kept.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Conflict, Patch};
 use crate::scanner::Scanner;
@@ -82,16 +82,17 @@ fn settle(slot: Slot, text: &str, theirs: &str, balance: &mut Balance, style: St
             .is_some()
     };
     let beside = matches!(slot, Slot::BesideHeader | Slot::Beside(_));
+    let [present, kept] = [text, theirs].map(|side| comments(side).collect::<HashSet<_>>());
     let mut out = String::new();
     for line in text.split_inclusive('\n') {
-        let is_gone = |c| comments(theirs).all(|kept| kept != c) && take(c, -1);
+        let is_gone = |c| !kept.contains(c) && take(c, -1);
         if !comments(line).next().is_some_and(is_gone) {
             out.push_str(line);
         }
     }
     let mut added = String::new();
     for comment in comments(theirs) {
-        if comments(text).all(|present| present != comment) && take(comment, 1) {
+        if !present.contains(comment) && take(comment, 1) {
             added.extend([comment, style.newline()]);
         }
     }

@@ -20,7 +20,7 @@ fn a_scene_can_be_read() {
 #[test]
 fn edits_use_the_files_line_endings_and_keep_strings_exact() {
     let mut scene = Document::parse(SCENE).unwrap();
-    let node = scene.node_mut("A/B").unwrap();
+    let node = scene.sections_mut().next_back().unwrap();
     node.set_attribute("type", "Label");
     node.set_property("a=b", Literal::Dictionary(vec![("x\ny".into(), "x\r\ny".into())]));
     scene.insert_section(2, "ext_resource").set_attribute("id", "2");
@@ -28,9 +28,9 @@ fn edits_use_the_files_line_endings_and_keep_strings_exact() {
     let expected = expected.replace("\"B\"", "\"B\" type=\"Label\"");
     assert_eq!(scene.to_string(), expected + "\r\n\"a=b\" = {\r\n\"x\\ny\": \"x\r\ny\"\r\n}");
 
-    let node = scene.node_mut("A/B").unwrap();
+    let node = scene.sections_mut().next_back().unwrap();
     assert!(node.remove_attribute("type") && node.remove_property("a=b"));
-    scene.remove_section(2);
+    scene.retain_sections(|section| section.text("id").as_deref() != Some("2"));
     assert_eq!(scene.to_string(), SCENE);
 }
 
