@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use gdpilot_text::Document;
+use gdpilot_text::{Document, SyntaxError};
 
 use crate::res_path::UID_SCHEME;
 use crate::{Error, Index, ResPath, Result, Settings};
@@ -39,7 +39,13 @@ impl Project {
 
     pub fn settings(&self) -> Result<Settings> {
         let path = ResPath::project_file();
-        let document = Document::parse_config(&self.read(&path)?);
+        let text = self.read(&path)?;
+        // To the engine it is one line, so its opening comment would hide every setting.
+        if text.starts_with(';') && text.trim_end().contains('\r') && !text.contains('\n') {
+            let message = "the lines end in CR alone, which Godot cannot read; use LF".into();
+            return Err(Error::Syntax { path, error: SyntaxError { line: 1, message } });
+        }
+        let document = Document::parse_config(&text);
         let settings = Settings::new(document.map_err(|error| Error::Syntax { path, error })?);
         if settings.is_for_godot_3() { Err(Error::Godot3(self.root.clone())) } else { Ok(settings) }
     }

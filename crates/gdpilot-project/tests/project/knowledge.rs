@@ -78,3 +78,14 @@ fn the_map_names_everything_or_says_what_it_left_out() {
     assert!(cut.classes.contains_key("Actor"), "the most used are kept");
     assert_eq!(cut.folders["res://many"], "300 files");
 }
+
+#[test]
+fn settings_whose_lines_end_in_carriage_returns_are_not_read_as_none() {
+    let game = game();
+    game.write(
+        "project.godot",
+        format!("; Notes\n{}", game.read("project.godot")).replace('\n', "\r"),
+    );
+    let error = game.project.settings().err().unwrap().to_string();
+    assert!(error.contains("CR alone"), "{error}");
+}
