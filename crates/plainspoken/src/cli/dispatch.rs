@@ -44,7 +44,8 @@ impl Cli {
             None => input::read(&self.session, "input_file", "-")?,
         };
         let plan = plan.trim_start_matches('\u{feff}');
-        let lines = (1..).zip(plan.lines()).filter(|(_, line)| !line.trim().is_empty());
+        let says_nothing = |line: &str| line.is_empty() || line.starts_with("//");
+        let lines = (1..).zip(plan.lines()).filter(|(_, line)| !says_nothing(line.trim()));
         let mut console = self.console;
         if console.prints_json() {
             console.format = Format::Jsonl;
@@ -55,7 +56,7 @@ impl Cli {
             any_request |= request.is_ok();
             let mut reply = match request {
                 Ok((name, args)) => self.exec_one(&name, args),
-                Err(error) => self.direct(None, Err(error)),
+                Err(error) => self.direct(None, Err(error.prefixed(format!("Line {number}")))),
             };
             reply.meta.insert("_line".into(), json!(number));
             let failed = console.reply(reply) != Exit::Success;

@@ -115,6 +115,13 @@ fn exec_answers_each_line_and_stops_at_a_failure() {
 }
 
 #[test]
+fn exec_passes_over_comments_and_names_a_broken_line() {
+    let (exit, replies) = exec(&rig(), &[], "\u{feff}\n// First\n{_cmd: 'context'}\n```");
+    assert_eq!((exit, column(&replies.clone().into(), "ok")), (1, json!([true, false])));
+    assert!(replies[1]["error"]["message"].as_str().unwrap().starts_with("Line 4: "));
+}
+
+#[test]
 fn exec_passes_a_dry_run_on() {
     let jot = jot();
     let (exit, replies) =
