@@ -17,7 +17,7 @@ const LIMITS: [&str; 4] =
     ["-max_total_time=600", "-max_len=4096", "-timeout=25", "-rss_limit_mb=1024"];
 
 /// `options` go to libFuzzer, and win over ours.
-pub fn run(target: &OsString, options: &[OsString]) -> Result<()> {
+pub fn run(target: &str, options: &[OsString]) -> Result<()> {
     let folder = target_dir().join("fuzz");
     let corpus = folder.join("corpus").join(target);
     // With a named target, the flags leave build scripts alone.

@@ -74,7 +74,7 @@ fn main() -> ExitCode {
         Task::Demo => demo::run(),
         Task::Docs => docs::run(),
         Task::Lint => lint::run(),
-        Task::Fuzz { target, options } => fuzz::run(&target.into(), &options),
+        Task::Fuzz { target, options } => fuzz::run(&target, &options),
         Task::Bench(options) => bench::run(options),
         Task::Sweep { rows } => sweep::run(rows),
         Task::Soak => soak::run(),
