@@ -1,9 +1,10 @@
 //! Whether the engine's `.godot` folder is up to date, judged from the files alone.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use gdpilot_text::{Document, Literal};
@@ -32,24 +33,18 @@ pub(crate) fn product_stem(asset: &ResPath) -> String {
 impl Index {
     /// Whether an engine with no editor would find every class, uid and imported asset.
     pub fn is_imported(&self, project: &Project) -> bool {
+        let known_options = LazyLock::new(|| known_options(project));
         self.classes_are_listed(project).unwrap_or(false)
             && self.uids_are_listed(project).unwrap_or(false)
             && self.files.par_iter().all(|(path, _)| {
                 match self.files.get(&path.sidecar("import")) {
-                    Some(import) => is_current(project, path, import).unwrap_or(false),
+                    Some(import) => {
+                        is_current(project, path, import, |sum| known_options.contains(sum))
+                            .unwrap_or(false)
+                    }
                     None => !path.has_extension(IMPORTED),
                 }
             })
-    }
-
-    /// Whether any asset's options may have changed since it was imported.
-    pub fn has_newer_options(&self, project: &Project) -> bool {
-        let is_newer = |options: &ResPath| {
-            let record = record_of(project, &options.sidecar_owner()?);
-            Some(modified(&project.os_path(options))? > modified(&record)?)
-        };
-        let mut options = self.files.keys().filter(|path| path.has_extension(&["import"]));
-        options.any(|path| is_newer(path) == Some(true))
     }
 
     fn classes_are_listed(&self, project: &Project) -> Option<bool> {
@@ -90,18 +85,42 @@ impl Index {
     }
 }
 
-fn is_current(project: &Project, asset: &ResPath, import: &Facts) -> Option<bool> {
+fn is_current(
+    project: &Project,
+    asset: &ResPath,
+    import: &Facts,
+    are_known_options: impl Fn(&str) -> bool,
+) -> Option<bool> {
     if import.import_failed || !import.faults.is_empty() {
         return Some(false);
     } else if import.products.is_empty() && import.uid.is_none() {
         // It is kept as it is, or skipped.
         return Some(true);
     }
-    let (record, source) = (record_of(project, asset), project.os_path(asset));
+    let record = record_of(project, asset);
+    let imported_at = modified(&record)?;
     // A checkout gives every file a new time, so a newer one may still be the same.
-    let is_same = modified(&record)? > modified(&source)?
-        || fs::read_to_string(record).ok()?.contains(&md5(&fs::read(source).ok()?));
-    Some(is_same && import.products.iter().all(|product| project.exists(product)))
+    let is_same = |path: &ResPath, is_known: &dyn Fn(&str) -> bool| {
+        let file = project.os_path(path);
+        Some(modified(&file)? < imported_at || is_known(&md5(&fs::read(file).ok()?)))
+    };
+    let is_recorded = |sum: &str| fs::read_to_string(&record).is_ok_and(|text| text.contains(sum));
+    let options = asset.sidecar("import");
+    // The engine writes the options just before the record, often within one tick of the clock.
+    let has_same_options = modified(&project.os_path(&options))? == imported_at
+        || is_same(&options, &are_known_options)?;
+    Some(
+        has_same_options
+            && is_same(asset, &is_recorded)?
+            && import.products.iter().all(|product| project.exists(product)),
+    )
+}
+
+/// The checksums of the `.import` files in which the editor would see no reason to import again.
+fn known_options(project: &Project) -> HashSet<String> {
+    let cache = fs::read_to_string(project.root().join(".godot/editor/filesystem_cache10"));
+    let sum = |line: &str| Some(line.split("<>").nth(5)?.to_owned());
+    cache.unwrap_or_default().lines().filter_map(sum).collect()
 }
 
 /// The engine writes it last of all that it makes from an asset.

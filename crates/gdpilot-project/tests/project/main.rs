@@ -1,5 +1,6 @@
 #[cfg(unix)]
 mod confinement;
+mod imports;
 mod knowledge;
 mod lint;
 mod members;

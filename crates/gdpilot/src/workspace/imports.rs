@@ -115,7 +115,7 @@ impl Workspace {
     /// Whether the cache is current by its own account, or else is as our editor last left it.
     pub(super) fn is_imported(&self) -> bool {
         let (project, record) = (&self.launcher.project, self.launcher.state.import_record());
-        self.index.is_imported(project) && !self.index.has_newer_options(project)
+        self.index.is_imported(project)
             || fs::read_to_string(record).ok() == Some(self.import_fingerprint())
     }
 
