@@ -24,7 +24,7 @@ impl Editor {
     /// It is given only the names. Were it to think an effect changed, it would save the file.
     pub(super) fn adopt_buses(&mut self, project: &Project, path: &ResPath) -> Result<()> {
         let names = self.engine.create("AudioBusLayout")?;
-        let arguments = args![path.as_str(), "", super::verdicts::CACHE_MODE_IGNORE];
+        let arguments = args![path.as_str(), "", super::loader::CACHE_MODE_IGNORE];
         if project.exists(path)
             && let Some(layout) =
                 self.engine.call("ResourceLoader", "load", arguments)?.to::<Option<Object>>()?

@@ -68,7 +68,7 @@ impl Work<'_> {
             }
         }
         let Workspace { editor, launcher, index, watcher, .. } = &mut *self.space;
-        let editor = editor.ready().expect("the editor has started");
+        let editor = editor.started();
         let mut judge = editor.judge(&launcher.project, index);
         // Nobody tells us when a file in an ignored folder changes.
         let untracked = paths.iter().filter(|path| !watcher.is_tracked(path));

@@ -9,8 +9,8 @@ use gdpilot_engine::{Call, Engine, Object, Variant, args};
 use gdpilot_project::{Index, Project, ResPath};
 
 use super::editor::Editor;
+use super::loader::Loader;
 use super::scenes::LoadedScene;
-use super::stand_ins::Loader;
 use crate::error::Result;
 use crate::live::variables::{copy_variable, scripted_nodes, variable_names};
 use crate::values::{Declaration, plain_json};
@@ -53,7 +53,7 @@ impl Editor {
         tabs: Vec<(ResPath, Object, Variables)>,
     ) -> Result<()> {
         for (path, root, before) in tabs {
-            self.refresh_scripts(project, index)?;
+            self.judge(project, index).refresh_scripts()?;
             if self.tabs()?.iter().all(|tab| tab.root != root)
                 || variables_below(&mut self.engine, root)? == before
             {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use gdpilot_project::{Edit, Project, ResPath};
 use gdpilot_text::Document;
 
-use super::editor::Slot;
+use super::slot::Slot;
 use super::{Work, Workspace};
 use crate::codes::LOAD_FAILED;
 use crate::error::{Error, Result};

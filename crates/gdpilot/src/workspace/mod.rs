@@ -4,17 +4,22 @@
 //! only when a call needs it.
 
 mod audio_buses;
+mod backlog;
 mod checker;
+mod compiling;
 mod editor;
+mod file_index;
 mod hot_reload;
 mod imports;
+mod loader;
 mod person;
 mod ports;
 mod resources;
 mod saving;
 mod scenes;
 mod settings;
-mod stand_ins;
+mod slot;
+mod snapshots;
 mod status;
 mod sync;
 mod upkeep;
@@ -23,12 +28,13 @@ mod verdicts;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-pub use editor::DISPLAY_VARIABLE;
-use editor::{Editor, Slot};
+use backlog::Backlog;
+use editor::Editor;
 use gdpilot_project::{Index, Project, ResPath, Watcher};
-pub use scenes::snapshot;
+pub use slot::DISPLAY_VARIABLE;
+use slot::Slot;
+pub use snapshots::snapshot;
 pub use status::EditorStatus;
-use sync::Backlog;
 
 use crate::error::Result;
 use crate::host::{Caller, Launcher};

@@ -1,30 +1,26 @@
 //! Resource files. As with scenes, the engine computes a change and the text takes only that.
 
-use std::fs;
-
-use gdpilot_engine::{Engine, Level, Object, args};
+use gdpilot_engine::Object;
 use gdpilot_project::{ResPath, Step};
 use gdpilot_text::Document;
 
+use super::loader::{Loader, incomplete, load_errors, not_loaded};
 use super::saving::unmergeable;
-use super::stand_ins::Loader;
-use super::verdicts::load_failure;
+use super::snapshots::{Format, parse};
 use super::{Work, Workspace};
-use crate::codes::{CLASS_MISMATCH, INVALID_PATH, LOAD_FAILED, SAVE_FAILED};
+use crate::codes::{CLASS_MISMATCH, INVALID_PATH, LOAD_FAILED};
 use crate::error::{Error, Result};
 use crate::live::{LiveTree, Place};
-use crate::values::abridged;
 
 const COMPRESSED: &[u8] = b"RSCC";
 const UNCOMPRESSED: &[u8] = b"RSRC";
-const FLAG_COMPRESS: i32 = 32;
 
 /// A resource that nothing else in the engine shares.
 struct Loaded {
     object: Object,
     text: Option<Document>,
     /// What went wrong while it loaded.
-    errors: Vec<String>,
+    errors: Option<String>,
 }
 
 impl Work<'_> {
@@ -35,7 +31,7 @@ impl Work<'_> {
         read: impl FnOnce(&mut LiveTree, Object) -> Result<T>,
     ) -> Result<T> {
         let loaded = self.load_resource(path)?;
-        self.warn_incomplete(path, &loaded.errors);
+        self.warn_incomplete(path, loaded.errors);
         read(&mut self.resource_tree(path)?, loaded.object)
     }
 
@@ -66,22 +62,22 @@ impl Work<'_> {
             return Err(not_a_resource_file(path));
         }
         let Loaded { object, text, errors } = self.load_resource(path)?;
-        if let (None, Some(cause)) = (&text, errors.first()) {
+        if let (None, Some(cause)) = (&text, &errors) {
             let message =
                 format!("{path} is binary, and saving would drop what did not load: {cause}");
             return Err(
                 Error::new(LOAD_FAILED, message).suggest("Repair that first; check finds it.")
             );
         }
-        self.warn_incomplete(path, &errors);
+        self.warn_incomplete(path, errors);
         let uid = self.index().uid_of(path).map(str::to_owned);
         let tree = &mut self.resource_tree(path)?;
         class.map_or(Ok(()), |class| require_class(tree, path, object, class))?;
 
         let format = Format { path, is_compressed: before.starts_with(COMPRESSED), uid };
-        let base = format.save(tree.engine, object)?;
+        let base = format.snapshot(tree.engine, object)?;
         let (object, outcome) = change(tree, object)?;
-        let changed = format.save(tree.engine, object)?;
+        let changed = format.snapshot(tree.engine, object)?;
         let after = match text {
             _ if changed == base => return Ok(outcome),
             None => changed,
@@ -125,7 +121,7 @@ impl Work<'_> {
         let object = tree.instantiate(class, "Resource")?;
         let (object, outcome) = fill(tree, object)?;
         let after =
-            Format { path, is_compressed: false, uid: Some(uid) }.save(tree.engine, object)?;
+            Format { path, is_compressed: false, uid: Some(uid) }.snapshot(tree.engine, object)?;
         self.perform(vec![Step::Write { path: path.clone(), before, after: Some(after) }])?;
         Ok(outcome)
     }
@@ -141,67 +137,19 @@ impl Work<'_> {
         let is_on_disk = !(self.caller.dry_run && self.space.has_writes());
         self.editor_tree()?;
         let Workspace { editor, launcher, index, .. } = &mut *self.space;
-        let engine = &mut editor.ready().expect("the editor has started").engine;
+        let engine = &mut editor.started().engine;
         let mark = engine.log().last_id();
         let mut loader = Loader { engine, project: &launcher.project, index, path };
-        let Some(object) = loader.load_resource(text.as_ref(), is_on_disk)? else {
-            let cause = load_failure(engine, path, mark).message;
-            return Err(Error::new(LOAD_FAILED, cause)
-                .at(path.as_str())
-                .suggest("Run check on it."));
-        };
-        let errors = engine.log().problems_since(mark).filter(|entry| entry.level == Level::Error);
-        Ok(Loaded { object, text, errors: errors.map(|entry| entry.message).collect() })
+        let object = loader.load_resource(text.as_ref(), is_on_disk)?;
+        let object = object.ok_or_else(|| not_loaded(engine, path, mark))?;
+        Ok(Loaded { object, text, errors: load_errors(engine, mark) })
     }
 
-    fn warn_incomplete(&self, path: &ResPath, errors: &[String]) {
-        if !errors.is_empty() {
-            let list = abridged(errors.iter().map(String::as_str));
-            let message =
-                format!("Parts of {path} did not load; they stay in the file as they are: {list}");
-            self.caller.warn("RESOURCE_INCOMPLETE", message);
+    fn warn_incomplete(&self, path: &ResPath, errors: Option<String>) {
+        if let Some(errors) = errors {
+            self.caller.warn("RESOURCE_INCOMPLETE", incomplete(path, &errors));
         }
     }
-}
-
-/// How a resource is written for one file.
-struct Format<'a> {
-    path: &'a ResPath,
-    is_compressed: bool,
-    uid: Option<String>,
-}
-
-impl Format<'_> {
-    /// What the engine would save for the resource now.
-    fn save(&self, engine: &mut Engine, resource: Object) -> Result<Vec<u8>> {
-        let extension = self.path.file_name().rsplit('.').next().unwrap_or_default();
-        let file = engine.scratch().join("snapshot").with_extension(extension);
-        let (name, mark) = (&*file.to_string_lossy(), engine.log().last_id());
-        let flags = if self.is_compressed { FLAG_COMPRESS } else { 0 };
-        let mut error: i64 =
-            engine.call("ResourceSaver", "save", args![resource, name, flags])?.to()?;
-        if let (0, Some(uid)) = (error, &self.uid) {
-            let id = engine.call("ResourceUID", "text_to_id", args![uid])?;
-            error = engine.call("ResourceSaver", "set_uid", args![name, id])?.to()?;
-        }
-        if error != 0 {
-            let first = engine.log().problems_since(mark).next();
-            return Err(unsaved(
-                first.map_or_else(|| format!("error {error}"), |entry| entry.message),
-            ));
-        }
-        let bytes = fs::read(&file).map_err(|cause| unsaved(cause.to_string()))?;
-        let _ = fs::remove_file(&file);
-        Ok(bytes)
-    }
-}
-
-fn parse(saved: &[u8]) -> Result<Document> {
-    Document::parse(&String::from_utf8_lossy(saved)).map_err(|error| unsaved(error.message))
-}
-
-fn unsaved(cause: String) -> Error {
-    Error::new(SAVE_FAILED, format!("The engine could not serialise the resource: {cause}"))
 }
 
 fn not_a_resource_file(path: &ResPath) -> Error {

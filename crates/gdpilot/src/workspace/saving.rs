@@ -13,8 +13,9 @@ use gdpilot_project::{
 };
 use gdpilot_text::{Conflict, Document};
 
-use super::editor::Slot;
-use super::scenes::{LoadedScene, Source, snapshot};
+use super::scenes::{LoadedScene, Source};
+use super::slot::Slot;
+use super::snapshots::snapshot;
 use super::{Work, Workspace};
 use crate::codes::SAVE_FAILED;
 use crate::error::{Error, Result};
@@ -162,7 +163,7 @@ impl Work<'_> {
     }
 
     fn loaded(&mut self) -> &mut Vec<LoadedScene> {
-        &mut self.space.editor.ready().expect("a scene is loaded").scenes
+        &mut self.space.editor.started().scenes
     }
 
     /// Writes the file of the loaded scene at this position, which stays loaded.
@@ -232,7 +233,7 @@ impl Work<'_> {
         self.flush()?;
         change(&mut self.edit_scene(Some(path.as_str()))?)?;
         let Workspace { editor, launcher, index, .. } = &mut *self.space;
-        let editor = editor.ready().expect("a scene is loaded");
+        let editor = editor.started();
         let at = editor.scenes.len() - 1;
         let (scene, moved) = (&editor.scenes[at], relocation.to.as_deref());
         let moves = Vec::from_iter(moved.map(|to| (relocation.from.as_str(), to)));
@@ -245,11 +246,7 @@ impl Work<'_> {
         self.store(at, base, file)?;
         if !repairs.is_empty() {
             // The engine's copy still has the old paths.
-            self.space
-                .editor
-                .ready()
-                .expect("a scene is loaded")
-                .unload_scenes(|s| s.path == *path)?;
+            self.space.editor.started().unload_scenes(|s| s.path == *path)?;
         }
         Ok((repairs, breakage))
     }

@@ -1,23 +1,21 @@
 //! Scenes that are loaded in the editor, each beside the text that it came from.
 
 use std::collections::HashSet;
-use std::fs;
 use std::time::Duration;
 
-use gdpilot_engine::{Call, Engine, Level, Object, args};
+use gdpilot_engine::{Call, Engine, Object, args};
 use gdpilot_project::{Index, Project, ResPath};
 use gdpilot_text::Document;
 
 use super::editor::Editor;
 use super::hot_reload::Variables;
-use super::stand_ins::Loader;
-use super::verdicts::load_failure;
+use super::loader::{Loader, incomplete, load_errors, not_loaded};
+use super::snapshots::snapshot;
 use super::{Work, Workspace};
-use crate::codes::{INVALID_PATH, LOAD_FAILED, NO_SCENE, SAVE_FAILED};
+use crate::codes::{INVALID_PATH, NO_SCENE};
 use crate::error::{Error, Result};
 use crate::host::Caller;
 use crate::live::{LiveTree, Place, node_paths};
-use crate::values::abridged;
 
 const MAX_LOADED: usize = 8;
 const PROCESS_MODE_DISABLED: i32 = 4;
@@ -130,16 +128,15 @@ impl Work<'_> {
     pub fn editor_tree(&mut self) -> Result<LiveTree<'_>> {
         self.editor()?;
         let Workspace { editor, launcher, index, .. } = &mut *self.space;
-        let (editor, project) =
-            (editor.ready().expect("the editor has started"), &launcher.project);
-        editor.refresh_scripts(project, index)?;
+        let (editor, project) = (editor.started(), &launcher.project);
+        editor.judge(project, index).refresh_scripts()?;
         let (engine, root) = (&mut editor.engine, editor.stage);
         Ok(LiveTree { engine, root, place: Place::Editor, project, caller: self.caller })
     }
 
     fn last_used(&mut self) -> LiveTree<'_> {
         let Workspace { editor, launcher, .. } = &mut *self.space;
-        let editor = editor.ready().expect("the editor has started");
+        let editor = editor.started();
         let scene = editor.scenes.last().expect("a scene has just been loaded");
         LiveTree {
             engine: &mut editor.engine,
@@ -162,9 +159,8 @@ impl Work<'_> {
         }
         self.synced_editor()?;
         let Workspace { editor, launcher, index, watcher, .. } = &mut *self.space;
-        let (editor, project) =
-            (editor.ready().expect("the editor has started"), &launcher.project);
-        editor.refresh_scripts(project, index)?;
+        let (editor, project) = (editor.started(), &launcher.project);
+        editor.judge(project, index).refresh_scripts()?;
         editor.finish_reloads(project, index)?;
         // Nobody tells us when a file in an ignored folder changes.
         editor.unload_scenes(|scene| !scene.is_edited && !watcher.is_tracked(&scene.path))?;
@@ -175,11 +171,11 @@ impl Work<'_> {
                     path.has_extension(&["tscn"]).then(|| self.source_of(path)).transpose()?;
                 let is_pretended = self.caller.dry_run && self.space.has_writes();
                 let Workspace { editor, launcher, index, .. } = &mut *self.space;
-                let editor = editor.ready().expect("the editor has started");
+                let editor = editor.started();
                 editor.load((&launcher.project, index), path, source, is_pretended, self.caller)?
             }
         };
-        let editor = self.space.editor.ready().expect("the editor has started");
+        let editor = self.space.editor.started();
         editor.scenes.push(scene);
         Ok(editor)
     }
@@ -210,10 +206,7 @@ impl Editor {
         let mark = self.engine.log().last_id();
         let mut loader = Loader { engine: &mut self.engine, project, index, path };
         let Some(root) = loader.load(source.as_ref().map(|s| &s.document), !is_pretended)? else {
-            let cause = load_failure(&self.engine, path, mark).message;
-            return Err(Error::new(LOAD_FAILED, cause)
-                .at(path.as_str())
-                .suggest("Run check on it."));
+            return Err(not_loaded(&self.engine, path, mark));
         };
         let holder = self.engine.create("Node")?;
         // An AnimationTree plays in the editor too, and an edit would save the pose that it struck.
@@ -230,13 +223,8 @@ impl Editor {
         };
         self.engine.call_all(mixers.to::<Vec<Object>>()?.into_iter().flat_map(halt))?;
         self.settle()?;
-        let errors = self.engine.log().problems_since(mark).filter(|e| e.level == Level::Error);
-        let errors: Vec<_> = errors.map(|entry| entry.message).collect();
-        if !errors.is_empty() {
-            let list = abridged(errors.iter().map(String::as_str));
-            let message =
-                format!("Parts of {path} did not load; they stay in the file as they are: {list}");
-            caller.warn("SCENE_INCOMPLETE", message);
+        if let Some(errors) = load_errors(&self.engine, mark) {
+            caller.warn("SCENE_INCOMPLETE", incomplete(path, &errors));
         }
         let inherited = match &source {
             Some(source) => inherited_nodes(&mut self.engine, root, &source.document)?,
@@ -260,10 +248,15 @@ impl Editor {
     pub(super) fn settle(&mut self) -> Result<()> {
         // What the frame changes is nobody's edit, so it must not run between two snapshots.
         if self.scenes.iter().all(|scene| !scene.is_edited) {
-            self.scenes.iter_mut().for_each(|scene| scene.base = None);
+            self.forget_snapshots();
             self.engine.run(1, Duration::MAX, None)?;
         }
         Ok(())
+    }
+
+    /// For when frames run, since what they change is nobody's edit.
+    pub(super) fn forget_snapshots(&mut self) {
+        self.scenes.iter_mut().filter(|scene| !scene.is_edited).for_each(|scene| scene.base = None);
     }
 
     pub(super) fn unload_scenes(
@@ -291,26 +284,4 @@ fn inherited_nodes(engine: &mut Engine, root: Object, file: &Document) -> Result
     let rows = engine.walk(root, -1)?;
     let nodes = rows.iter().zip(node_paths(&rows, "."));
     Ok(nodes.filter(|(_, path)| !own.contains(path)).map(|(row, _)| row.node).collect())
-}
-
-/// What the engine would save for the scene now.
-pub fn snapshot(engine: &mut Engine, root: Object) -> Result<Document> {
-    let file = engine.scratch().join("snapshot.tscn");
-    let packed = engine.create("PackedScene")?;
-    let mark = engine.log().last_id();
-    let errors = engine.call_each([
-        Call::new(packed, "pack", args![root]),
-        Call::new("ResourceSaver", "save", args![packed, &*file.to_string_lossy()]),
-    ])?;
-    let failed = |cause: String| {
-        Error::new(SAVE_FAILED, format!("The engine could not serialise the scene: {cause}"))
-    };
-    if errors.iter().any(|error| *error != 0.into()) {
-        let first = engine.log().problems_since(mark).next();
-        return Err(failed(first.map_or_else(|| format!("{errors:?}"), |entry| entry.message)));
-    }
-    let text = fs::read_to_string(&file).map_err(|cause| failed(cause.to_string()))?;
-    // Replacing a file makes some file systems flush it to disk; making a new one does not.
-    let _ = fs::remove_file(&file);
-    Document::parse(&text).map_err(|error| failed(error.message))
 }

@@ -1,13 +1,27 @@
 //! `project.godot` and other config files, which are edited as text and never saved by the engine.
 
-use gdpilot_engine::Variant;
-use gdpilot_project::{Edit, ResPath};
+use std::collections::BTreeSet;
+
+use gdpilot_engine::{Variant, args};
+use gdpilot_project::{Edit, ResPath, Settings};
 use gdpilot_text::{Document, Literal};
 
 use super::Work;
+use super::editor::{Editor, Kind};
 use crate::codes::INVALID_VALUE;
 use crate::error::{Error, Result};
 use crate::live::LiveTree;
+
+/// Sections of `project.godot` that the editor only reads as it starts.
+const READ_AT_START: &[&str] = &[
+    "autoload",
+    "debug",
+    "editor",
+    "editor_plugins",
+    "filesystem",
+    "importer_defaults",
+    "shader_globals",
+];
 
 impl Work<'_> {
     /// A config file, with the earlier writes of a dry run.
@@ -46,6 +60,44 @@ impl Work<'_> {
             }
             Ok(old)
         })
+    }
+}
+
+impl Editor {
+    /// Returns false if a changed setting needs a restart.
+    pub(super) fn adopt_settings(&mut self, settings: Settings) -> Result<bool> {
+        let entries = |settings: &Settings| -> BTreeSet<(String, String, String)> {
+            let sections = settings.document().sections();
+            let entries = sections.flat_map(|section| {
+                section.properties().map(|p| (section.tag().into(), p.key().into(), p.raw().into()))
+            });
+            entries.collect()
+        };
+        let (old, new) = (entries(&self.settings), entries(&settings));
+        let changed: BTreeSet<_> = old.symmetric_difference(&new).map(|entry| &*entry.0).collect();
+        // A person's editor can be told of autoloads, and is not the one that reports warnings.
+        let is_told =
+            |section: &str| self.person.is_some() && ["autoload", "debug"].contains(&section);
+        let needs_restart = changed.iter().any(|s| READ_AT_START.contains(s) && !is_told(s));
+        if needs_restart && self.kind != Kind::Attached {
+            return Ok(false);
+        }
+        let file = self.engine.create("ConfigFile")?;
+        self.engine.call(file, "load", args![ResPath::project_file().as_str()])?;
+        for (section, key, _) in old.symmetric_difference(&new) {
+            let name = format!("{section}/{key}");
+            let value = if settings.get(&name).is_some() {
+                self.engine.call(file, "get_value", args![section, key])?
+            } else {
+                self.engine.call("ProjectSettings", "property_get_revert", args![&name])?
+            };
+            self.engine.call("ProjectSettings", "set_setting", args![name, value])?;
+        }
+        if changed.contains("autoload") {
+            self.ask_tabs("update_autoloads", args![])?;
+        }
+        self.settings = settings;
+        Ok(!needs_restart)
     }
 }
 

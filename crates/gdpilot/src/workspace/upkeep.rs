@@ -29,8 +29,7 @@ impl Work<'_> {
         self.flush()?;
         self.editor()?;
         let Workspace { editor, launcher, index, watcher, unvalidated, .. } = &mut *self.space;
-        let (editor, project) =
-            (editor.ready().expect("the editor has started"), &launcher.project);
+        let (editor, project) = (editor.started(), &launcher.project);
         let mut paths = mem::take(&mut unvalidated.paths);
         if let Some(time) = unvalidated.older.take() {
             let written_at = |path| project.os_path(path).metadata()?.modified();
@@ -73,7 +72,7 @@ impl Work<'_> {
             }
             was_scanning = true;
             if editor.engine.is_out_of_time() || Instant::now() >= limit {
-                return Err(super::editor::still_starting());
+                return Err(super::slot::still_starting());
             }
             caller.ensure_waiting()?;
         }

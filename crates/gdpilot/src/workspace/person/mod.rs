@@ -13,7 +13,8 @@ use std::sync::Arc;
 use gdpilot_engine::{Call, Fittings, Resident, args};
 use gdpilot_project::ResPath;
 
-use super::editor::{Editor, Kind, Slot};
+use super::editor::{Editor, Kind};
+use super::slot::Slot;
 use super::{Work, Workspace};
 use crate::error::Result;
 
@@ -101,7 +102,7 @@ impl Work<'_> {
         let Some(editor) = self.space.editor.ready().filter(|e| e.person.is_some()) else { return };
         editor.set_editing(false);
         editor.engine.done();
-        // Frames run until the next call, and what they change is nobody's edit.
-        editor.scenes.iter_mut().filter(|scene| !scene.is_edited).for_each(|s| s.base = None);
+        // Frames run until the next call.
+        editor.forget_snapshots();
     }
 }

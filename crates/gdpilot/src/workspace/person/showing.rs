@@ -9,8 +9,7 @@ use gdpilot_project::{ResPath, Step};
 use super::tabs::Tab;
 use crate::error::Result;
 use crate::workspace::editor::Editor;
-use crate::workspace::stand_ins::GEN_EDIT_STATE_MAIN;
-use crate::workspace::verdicts::CACHE_MODE_IGNORE;
+use crate::workspace::loader::{CACHE_MODE_IGNORE, GEN_EDIT_STATE_MAIN};
 use crate::workspace::{Work, Workspace};
 
 /// A step holds its files' old and new contents for as long as the editor runs.
@@ -32,7 +31,7 @@ impl Work<'_> {
 
     fn show(&mut self, tool: &str, steps: &[Step], touched: &BTreeSet<ResPath>) -> Result<()> {
         // Before the editor hears that they are gone.
-        let reopened = self.space.editor.ready().expect("it was there").close_gone(steps)?;
+        let reopened = self.space.editor.started().close_gone(steps)?;
         self.notice_changes()?;
         self.editor_tree()?;
         let Workspace { editor, index, launcher, .. } = &mut *self.space;

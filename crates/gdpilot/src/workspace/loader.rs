@@ -1,17 +1,21 @@
-//! Loading a scene or resource of which the engine refuses a part.
+//! Loading a private copy of a scene or resource, even if the engine refuses a part of it.
 //!
 //! What stands in for that part is the same in the snapshots from before and after an edit, so it
 //! never reaches the user's file.
 
 use std::fs;
 
-use gdpilot_engine::{Call, Engine, Object, args};
+use gdpilot_engine::{Call, Engine, Level, Object, args};
 use gdpilot_project::{Index, Project, ResPath};
 use gdpilot_text::Document;
 
-use super::verdicts::CACHE_MODE_IGNORE;
+use super::verdicts::load_failure;
+use crate::codes::LOAD_FAILED;
 use crate::error::{Error, Result};
+use crate::values::abridged;
 
+pub const CACHE_MODE_IGNORE: i32 = 0;
+pub const CACHE_MODE_REPLACE: i32 = 2;
 pub const GEN_EDIT_STATE_MAIN: i32 = 2;
 
 pub struct Loader<'a> {
@@ -142,4 +146,21 @@ impl Loader<'_> {
         }
         Ok(text)
     }
+}
+
+/// For a load that began at `mark` and gave nothing.
+pub fn not_loaded(engine: &Engine, path: &ResPath, mark: u64) -> Error {
+    let cause = load_failure(engine, path, mark).message;
+    Error::new(LOAD_FAILED, cause).at(path.as_str()).suggest("Run check on it.")
+}
+
+/// What went wrong in a load that began at `mark`, if anything did.
+pub fn load_errors(engine: &Engine, mark: u64) -> Option<String> {
+    let errors = engine.log().problems_since(mark).filter(|entry| entry.level == Level::Error);
+    let errors: Vec<_> = errors.map(|entry| entry.message).collect();
+    (!errors.is_empty()).then(|| abridged(errors.iter().map(String::as_str)))
+}
+
+pub fn incomplete(path: &ResPath, errors: &str) -> String {
+    format!("Parts of {path} did not load; they stay in the file as they are: {errors}")
 }
