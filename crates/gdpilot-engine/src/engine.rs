@@ -161,6 +161,9 @@ impl Engine {
             message.push(args![target, &method, arguments].into());
             methods.push(method);
         }
+        if methods.is_empty() {
+            return Ok(Vec::new());
+        }
         let mark = self.log.last_id();
         self.wire.send(message);
         let results = self.reply()?;

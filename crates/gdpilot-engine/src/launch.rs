@@ -84,30 +84,18 @@ impl Launch<'_> {
 
         let mut command = Command::new(&self.godot.path);
         command.arg("--path").arg(self.project).arg("--script").arg(entry).arg("--no-header");
-        let mut user_data = scratch.path().join("user");
-        if let Role::Game(game) = &self.role {
-            user_data = game.user_data.prepare(user_data).map_err(Error::io("copy the saves"))?;
-        }
-        platform::redirect_user_dirs(&mut command, &user_data, self.cache);
-        let mut display = None;
+        let (mut user_data, mut display) = (scratch.path().join("user"), None);
         match &self.role {
             Role::Editor => {
-                command.args(["--headless", "--editor", "--language", "en"]);
+                work_unseen(command.arg("--editor"));
                 use_private_ports(&mut command)?;
-                // Script warnings are only logged while a debugger is on.
-                command.args(["--debug", "--ignore-error-breaks"]);
             }
             Role::Checker { overrides } => {
-                command.args([
-                    "--headless",
-                    "--language",
-                    "en",
-                    "--debug",
-                    "--ignore-error-breaks",
-                ]);
+                work_unseen(&mut command);
                 settings["overrides"] = overrides.iter().cloned().collect();
             }
             Role::Game(game) => {
+                user_data = game.user_data.prepare(user_data).map_err(Error::io("copy the saves"))?;
                 if matches!(game.screen, Screen::Virtual) {
                     let started = VirtualDisplay::start(supervisor, scratch.path(), game.window)?;
                     display.insert(started).admit(&mut command);
@@ -115,6 +103,7 @@ impl Launch<'_> {
                 game.configure(&mut command, &mut settings);
             }
         }
+        platform::redirect_user_dirs(&mut command, &user_data, self.cache);
         command.env("GDPILOT_BRIDGE", settings.to_string());
 
         let process = supervisor.spawn(command, false).map_err(Error::io("start Godot"))?;
@@ -201,6 +190,14 @@ impl GameOptions {
         }
         calls
     }
+}
+
+/// For an engine that plays nothing, and only answers us.
+fn work_unseen(command: &mut Command) {
+    command.args(["--headless", "--language", "en"]);
+    // Script warnings are only logged while a debugger is on.
+    command.args(["--debug", "--ignore-error-breaks"]);
+    platform::tune_allocator(command);
 }
 
 pub(crate) fn scratch_in(folder: &Path) -> Result<tempfile::TempDir> {

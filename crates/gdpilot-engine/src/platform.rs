@@ -106,6 +106,14 @@ pub fn redirect_user_dirs(command: &mut Command, data: &Path, cache: &Path) {
     }
 }
 
+/// With glibc's defaults, half of an editor's time goes into searching its fragmented heap.
+pub fn tune_allocator(command: &mut Command) {
+    const VARIABLE: &str = "GLIBC_TUNABLES";
+    if cfg!(target_os = "linux") && env::var_os(VARIABLE).is_none() {
+        command.env(VARIABLE, "glibc.malloc.tcache_count=4096:glibc.malloc.hugetlb=1");
+    }
+}
+
 /// Where a person's editor keeps its data, by the engine's own rules.
 pub fn godot_data_dir() -> PathBuf {
     let home = env::home_dir().unwrap_or_default();

@@ -163,6 +163,7 @@ impl Launch<'_> {
         command.args(["--windowed", "--position", "0,0"]);
         command.args(["--resolution", &format!("{width}x{height}"), "--", "--unwatched"]);
         let process = supervisor.spawn(command, false).map_err(Error::io("start Godot"))?;
+        display.take_along(&process);
         let found = poll(deadline.saturating_duration_since(Instant::now()), || {
             let ended = |status: std::process::ExitStatus| Error::Exited {
                 code: status.code(),

@@ -51,6 +51,7 @@ impl ScriptLaunch<'_> {
         let log = fs::File::create(folder.join(LOG)).map_err(Error::io("make a log"))?;
         let process =
             supervisor.spawn_logged(command, false, log).map_err(Error::io("start Godot"))?;
+        display.iter().for_each(|display| display.take_along(&process));
         Ok(ScriptRun { process, _display: display, scratch: self.scratch })
     }
 }

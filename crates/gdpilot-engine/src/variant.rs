@@ -143,9 +143,14 @@ impl Variant {
 
     /// A dictionary's entry, as the type that the caller expects.
     pub fn field<T: TryFrom<Variant, Error = Error>>(&self, key: &str) -> Result<T> {
+        self.entry(key)?.try_into()
+    }
+
+    /// A dictionary's entry, or null.
+    pub fn entry(&self, key: &str) -> Result<Variant> {
         let Self::Dictionary(entries) = self else { return Err(self.unexpected("a Dictionary")) };
         let entry = entries.iter().find(|(name, _)| name.as_str() == Some(key));
-        entry.map(|(_, value)| value.clone()).unwrap_or_default().try_into()
+        Ok(entry.map(|(_, value)| value.clone()).unwrap_or_default())
     }
 
     pub fn to<T: TryFrom<Variant, Error = Error>>(self) -> Result<T> {

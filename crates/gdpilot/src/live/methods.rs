@@ -128,11 +128,7 @@ pub struct Attached {
 
 impl Method {
     fn new(entry: &Variant) -> Result<Self> {
-        let Variant::Dictionary(fields) = entry else { unreachable!("it has a name") };
-        let list = |key| {
-            let found = fields.iter().find(|(name, _)| name.as_str() == Some(key));
-            found.map_or(Ok(Vec::new()), |(_, items)| items.clone().into_items())
-        };
+        let list = |key| entry.entry(key)?.into_items();
         let mut parameters = Vec::new();
         for parameter in list("args")? {
             let expected = Declaration::new(&parameter)?.map_or(Expected::Any, |d| d.expected);
