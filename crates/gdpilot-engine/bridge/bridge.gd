@@ -43,6 +43,9 @@ func _init(tree: SceneTree) -> void:
 	_tap_log()
 	var overrides: Dictionary = settings.get("overrides", {})
 	for setting: String in overrides:
+		# Only until the editor or the autoloads have been made.
+		var restore: Callable = ProjectSettings.set_setting.bind(setting, ProjectSettings.get(setting))
+		_listen(tree.root.tree_entered, func() -> void: restore.call(), 0)
 		ProjectSettings.set_setting(setting, overrides[setting])
 	if settings.has("first_calls"):
 		var encoded: String = settings["first_calls"]

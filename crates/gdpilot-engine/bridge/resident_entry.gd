@@ -4,6 +4,7 @@ extends SceneTree
 
 const BridgeFiles = preload("files.gd")
 const BridgePlugin = preload("plugin.gd")
+const BLENDER_SETTING: String = "filesystem/import/blender/enabled"
 
 var gdpilot_bridge: BridgePlugin
 
@@ -25,6 +26,15 @@ static func _listeners(event: Signal) -> Array[Object]:
 		var callable: Callable = connection["callable"]
 		listeners.append(callable.get_object())
 	return listeners
+
+
+func _init() -> void:
+	# Nobody is there to answer the editor's question of where Blender is.
+	if "--unwatched" in OS.get_cmdline_user_args():
+		var was_enabled: Variant = ProjectSettings.get(BLENDER_SETTING)
+		ProjectSettings.set_setting(BLENDER_SETTING, false)
+		await root.tree_entered
+		ProjectSettings.set_setting(BLENDER_SETTING, was_enabled)
 
 
 func _initialize() -> void:

@@ -110,6 +110,10 @@ impl Engine {
         &self.log
     }
 
+    pub fn log_mut(&mut self) -> &mut Log {
+        &mut self.log
+    }
+
     /// Takes problems that are our own doing, and not the project's, out of the log.
     pub fn forget_problems(&mut self, is_ours: impl Fn(&Entry) -> bool) {
         self.log.forget_problems(is_ours);

@@ -47,7 +47,7 @@ pub enum Role {
     Editor,
     /// No editor and no game: it only loads what it is asked to, and reports script warnings.
     Checker {
-        /// Project settings to change before the autoloads would be made.
+        /// Project settings to change until the autoloads have been made.
         overrides: Vec<(String, String)>,
     },
     Game(GameOptions),
@@ -89,13 +89,16 @@ impl Launch<'_> {
             Role::Editor => {
                 work_unseen(command.arg("--editor"));
                 use_private_ports(&mut command)?;
+                // It knows of no Blender, and on meeting a .blend file would import nothing at all.
+                settings["overrides"] = json!({ "filesystem/import/blender/enabled": false });
             }
             Role::Checker { overrides } => {
                 work_unseen(&mut command);
                 settings["overrides"] = overrides.iter().cloned().collect();
             }
             Role::Game(game) => {
-                user_data = game.user_data.prepare(user_data).map_err(Error::io("copy the saves"))?;
+                user_data =
+                    game.user_data.prepare(user_data).map_err(Error::io("copy the saves"))?;
                 if matches!(game.screen, Screen::Virtual) {
                     let started = VirtualDisplay::start(supervisor, scratch.path(), game.window)?;
                     display.insert(started).admit(&mut command);

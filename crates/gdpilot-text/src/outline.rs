@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::section::{child_path, find, simplify};
+use crate::section::{child_path, simplify};
 use crate::{Document, Property, Reference, Section};
 
 pub(crate) const ROOT: &str = ".";
@@ -157,13 +157,8 @@ impl<'a> NodeEntry<'a> {
             Cow::Owned(parent) => simplify(&parent).into_owned().into(),
         });
         let path = parent.as_ref().map_or(ROOT.into(), |parent| child_path(parent, &name).into());
-        Some(Self { name, parent, path, is_override: is_override(section) })
+        Some(Self { name, parent, path, is_override: section.is_override() })
     }
-}
-
-pub(crate) fn is_override(node: &Section) -> bool {
-    let has = |name| find(&node.attributes, name).is_some();
-    has("parent") && !(has("type") || has("instance") || has("instance_placeholder"))
 }
 
 /// The attributes in which a wire names nodes.

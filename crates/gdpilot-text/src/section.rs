@@ -106,6 +106,12 @@ impl Section {
         }
     }
 
+    /// Whether it only sets properties on a node that an instanced scene creates.
+    pub fn is_override(&self) -> bool {
+        let has = |name| find(&self.attributes, name).is_some();
+        has("parent") && !(has("type") || has("instance") || has("instance_placeholder"))
+    }
+
     /// The resource that this section declares.
     pub fn resource(&self) -> Option<Reference<'_>> {
         let kind = match self.tag() {

@@ -11,7 +11,7 @@ use super::nodes::Tree;
 use super::{Conflict, Mode, Patch};
 use crate::Section;
 use crate::link::Link;
-use crate::outline::{ROOT, ancestors, is_override};
+use crate::outline::{ROOT, ancestors};
 use crate::sequence::out_of_order;
 
 /// A node of `out`, with its sections in `base` and `changed`, which also rank it there.
@@ -76,7 +76,7 @@ impl Patch<'_> {
             }
         }
         let nodes = self.out.tagged("node").filter_map(|n| Some((n, tree.paths[n].as_deref()?)));
-        let nodes: Vec<_> = nodes.map(|(n, path)| (n, path, is_override(&self.out[n]))).collect();
+        let nodes: Vec<_> = nodes.map(|(n, path)| (n, path, self.out[n].is_override())).collect();
         let heads: HashMap<_, _> = nodes
             .iter()
             .rev()

@@ -1,6 +1,5 @@
 //! Moving and deleting files and folders, without breaking what uses them.
 
-use gdpilot_engine::Resident;
 use gdpilot_project::{Reference, ResPath, Step};
 use plainspoken::{Command, Danger};
 use schemars::JsonSchema;
@@ -11,7 +10,7 @@ use crate::codes::{
     ALREADY_EXISTS, DIR_NOT_EMPTY, FILE_TOO_LARGE, FOLDER_PROTECTED, IN_USE, INVALID_PATH,
 };
 use crate::error::{Error, Result};
-use crate::host::{Caller, Handlers, Session};
+use crate::host::{Handlers, Session};
 use crate::values::abridged;
 use crate::workspace::Work;
 
@@ -79,7 +78,7 @@ struct Moved {
 }
 
 fn move_file(session: &mut Session, args: Move) -> Result<Moved> {
-    let (project, caller) = (session.project(), session.caller);
+    let project = session.project();
     let mut work = session.workspace()?;
     work.flush()?;
     let (from, mut to) = (work.existing(&args.source_path)?, work.resolve(&args.dest_path)?);
@@ -122,7 +121,7 @@ fn move_file(session: &mut Session, args: Move) -> Result<Moved> {
         }
     }
     work.perform(plan.steps)?;
-    update_caches(&mut work, caller);
+    work.update_caches();
     moved.files_rewritten = plan.rewritten.len();
     moved.rewritten.extend(plan.rewritten.into_iter().take(MAX_LISTED));
     moved.may_break.extend(plan.broken.into_iter().chain(plan.doubtful).take(MAX_LISTED));
@@ -131,20 +130,6 @@ fn move_file(session: &mut Session, args: Move) -> Result<Moved> {
 
 fn extension(file: &ResPath) -> &str {
     file.file_name().rsplit_once('.').map_or("", |(_, extension)| extension)
-}
-
-/// A game that is started without us finds uids and classes by the paths in the engine's caches.
-fn update_caches(work: &mut Work, caller: &Caller) {
-    let root = work.project().root();
-    let has_caches = root.join(".godot/global_script_class_cache.cfg").exists();
-    // A person's editor is told as the call ends, once its tabs have followed the move.
-    if !has_caches || caller.dry_run || Resident::find(root).is_some() {
-        return;
-    }
-    if let Err(error) = work.ensure_imported() {
-        let message = format!("Open the project in Godot before running it. {}", error.message());
-        caller.warn("NOT_IMPORTED", message);
-    }
 }
 
 fn users(references: &[Reference]) -> String {

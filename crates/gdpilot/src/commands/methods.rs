@@ -85,9 +85,11 @@ fn call_method(session: &mut Session, args: CallMethod) -> Result<MethodCalled> 
     // A change inside an instance is saved only once that has editable children.
     if scene.node(&node.path).is_ok_and(|now| now.object == node.object)
         && scene.engine.get(node.object, "owner")?.to::<Option<gdpilot_engine::Object>>()?.is_some()
-        && scene.engine.values([node.object], Declaration::STORAGE, &[], false)? != stored
     {
-        scene.node_to_change(&node.path)?;
+        let now = scene.engine.values([node.object], Declaration::STORAGE, &[], false)?;
+        let differs = |name: &&str| now[0].entry(name).ok() != stored[0].entry(name).ok();
+        let changed = Vec::from_iter(crate::live::variables::names_in(&now[0]).filter(differs));
+        (!changed.is_empty()).then(|| scene.keep_changes(&node, &changed)).transpose()?;
     }
     work.flush()?;
     let effect = if work.read_bytes(&file)? == before { Effect::Noop } else { Effect::Updated };

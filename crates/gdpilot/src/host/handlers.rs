@@ -123,7 +123,7 @@ impl Handlers {
         handler: impl Fn(&mut Session, A) -> Result<O> + Send + Sync + 'static,
     ) {
         let run: Run = Box::new(move |session, args| {
-            Ok(serde_json::to_value(handler(session, serde_json::from_value(args)?)?)?)
+            Ok(serde_json::to_value(handler(session, plainspoken::decode(&args)?)?)?)
         });
         let reach = if edits { Reach::Edits } else { Reach::Acts };
         self.by_name.insert(name, Handler { run, reach });

@@ -3,6 +3,7 @@
 //! Everything here works the same on both, so each piece of logic serves both kinds of tool.
 
 mod classes;
+mod editable;
 mod methods;
 mod nodes;
 mod problems;
@@ -12,8 +13,10 @@ mod signals;
 mod tree;
 pub mod variables;
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 
+pub use editable::Gap;
 use gdpilot_engine::{Engine, Object};
 use gdpilot_project::{Project, ResPath};
 pub use methods::{Called, declares_method, stale_instance_hint};
@@ -39,6 +42,7 @@ pub enum Place<'a> {
         path: &'a ResPath,
         /// Nodes that come from the scene that this one inherits.
         inherited: &'a HashSet<Object>,
+        gaps: &'a RefCell<Vec<Gap>>,
     },
     /// The editor, at work on this resource file.
     Resource(&'a ResPath),

@@ -1,4 +1,4 @@
-//! Finding nodes by the paths that users give, and making sure that a change to one is saved.
+//! Finding nodes by the paths that users give, and adding new ones.
 
 use gdpilot_engine::{NodeRow, Object, Variant, args};
 
@@ -108,35 +108,6 @@ impl LiveTree<'_> {
         }
         let relative: String = self.engine.call(self.root, "get_path_to", args![node])?.to()?;
         Ok(Some(child_path(self.root_path(), &relative)))
-    }
-
-    /// Like `node`, for one whose changes must reach the scene's file. The engine only saves those
-    /// inside an instance once that has "Editable Children" on.
-    pub fn node_to_change(&mut self, given: &str) -> Result<Node> {
-        let node = self.node(given)?;
-        self.make_changeable(&node).map(|()| node)
-    }
-
-    pub fn make_changeable(&mut self, node: &Node) -> Result<()> {
-        let mut current = node.object;
-        while current != self.root && matches!(self.place, Place::Scene { .. }) {
-            let owner: Option<Object> = self.engine.call(current, "get_owner", args![])?.to()?;
-            current = owner.ok_or_else(|| {
-                let message =
-                    format!("{} is made by a script, and is not saved in the scene.", node.path);
-                Error::new(INVALID_STATE, message).suggest("Change the script that makes it.")
-            })?;
-            if current != self.root
-                && !self.engine.call(self.root, "is_editable_instance", args![current])?.to()?
-            {
-                self.engine.call(self.root, "set_editable_instance", args![current, true])?;
-                let instance = self.path_of(current)?.unwrap_or_default();
-                let message =
-                    format!("{instance} now has editable children, so that this change is saved.");
-                self.caller.warn("MADE_EDITABLE", message);
-            }
-        }
-        Ok(())
     }
 
     /// Like `node`, for one that this scene itself creates, and so may remove, rename or move.

@@ -44,10 +44,11 @@ impl Work<'_> {
         }
         // A person's editor logs no warnings, and should not be kept busy or have its log filled.
         let is_persons = self.space.has_person() && self.editor()?.person.is_some();
-        let Workspace { editor, checker, index, launcher, .. } = &mut *self.space;
+        let space = &mut *self.space;
         if is_persons
-            || editor.is_cold() && (checker.is_imported || index.is_imported(&launcher.project))
+            || space.editor.is_cold() && (space.checker.is_imported || space.is_imported())
         {
+            let checker = &mut space.checker;
             if checker.godot.as_ref() != Some(&godot) {
                 *checker = Checker { godot: Some(godot), ..Checker::default() };
             }
@@ -107,22 +108,15 @@ impl Work<'_> {
     /// The autoloads lead nowhere while it starts, so the compiler learns their names but none of
     /// them is made.
     fn start_checker(&mut self) -> Result<Engine> {
-        let autoloads = self.project().settings()?.autoloads();
-        let entries = |is_real: bool| {
-            autoloads.iter().map(move |autoload| {
-                let mark = if autoload.is_global { "*" } else { "" };
-                let target = if is_real { &autoload.target } else { "res://.godot/none" };
-                (format!("autoload/{}", autoload.name), format!("{mark}{target}"))
-            })
-        };
-        let launcher = &self.space.launcher;
-        let role = Role::Checker { overrides: entries(false).collect() };
+        let overrides = self.project().settings()?.autoloads().into_iter().map(|autoload| {
+            let mark = if autoload.is_global { "*" } else { "" };
+            (format!("autoload/{}", autoload.name), format!("{mark}res://.godot/none"))
+        });
+        let (launcher, role) =
+            (&self.space.launcher, Role::Checker { overrides: overrides.collect() });
         let mut engine =
             launcher.launch(&launcher.godot(self.caller)?, role, self.caller.deadline)?;
         engine.wait_until_ready()?;
-        let restore =
-            |(name, value)| Call::new("ProjectSettings", "set_setting", args![name, value]);
-        engine.call_all(entries(true).map(restore))?;
         self.space.checker.runs_csharp = Some(runs_csharp(&mut engine)?);
         Ok(engine)
     }

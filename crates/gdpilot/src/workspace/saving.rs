@@ -3,6 +3,7 @@
 //! The engine only computes a scene's change. The difference between its saves from before and
 //! after is merged into the user's file, so whatever the engine dropped from both survives.
 
+use std::borrow::Cow;
 use std::mem;
 use std::time::{Duration, Instant};
 
@@ -19,7 +20,7 @@ use super::snapshots::snapshot;
 use super::{Work, Workspace};
 use crate::codes::SAVE_FAILED;
 use crate::error::{Error, Result};
-use crate::live::LiveTree;
+use crate::live::{Gap, LiveTree};
 
 /// What the current call has written, or in a dry run would have.
 #[derive(Default)]
@@ -54,10 +55,16 @@ impl LoadedScene {
 
     /// The engine's save as it is now, and the user's file with the same change.
     fn merged(&self, engine: &mut Engine, moves: &[(&str, &str)]) -> Result<(Document, Document)> {
-        let base = self.base.as_ref().expect("edit_scene took a snapshot");
-        let changed = snapshot(engine, self.root)?;
-        let file = gdpilot_text::apply_with_moves(base, &changed, &self.source().document, moves);
-        Ok((changed, file.map_err(|conflict| unmergeable(&self.path, &conflict))?))
+        let refused = |conflict| unmergeable(&self.path, &conflict);
+        let (changed, gaps) = (snapshot(engine, self.root)?, self.gaps.borrow());
+        let mut base = self.base.as_ref().expect("edit_scene took a snapshot");
+        let mut file = Cow::Borrowed(&self.source().document);
+        for Gap { from, to } in gaps.iter() {
+            file = Cow::Owned(gdpilot_text::apply(base, from, &file).map_err(refused)?);
+            base = to;
+        }
+        let file = gdpilot_text::apply_with_moves(base, &changed, &file, moves).map_err(refused)?;
+        Ok((changed, file))
     }
 }
 
@@ -107,7 +114,12 @@ impl Work<'_> {
     /// Takes the steps that reverse these calls, which then leave the record.
     pub fn undo(&mut self, calls: &[Record], steps: Vec<Step>) -> Result<()> {
         self.space.writes.undone = calls.to_vec();
-        self.perform(steps)
+        let has_moves = steps.iter().any(|step| matches!(step, Step::Move { .. }));
+        self.perform(steps)?;
+        if has_moves {
+            self.update_caches();
+        }
+        Ok(())
     }
 
     fn transact(&mut self, mut steps: Vec<Step>) -> Result<()> {
@@ -182,6 +194,7 @@ impl Work<'_> {
         let scene = &mut self.loaded()[at];
         (scene.base, scene.source) = (Some(base), Some(Source { text, document }));
         (scene.is_edited, scene.is_pretended) = (false, dry_run);
+        scene.gaps.take();
         Ok(())
     }
 

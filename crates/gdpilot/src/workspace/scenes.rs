@@ -1,5 +1,6 @@
 //! Scenes that are loaded in the editor, each beside the text that it came from.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::time::Duration;
 
@@ -12,10 +13,10 @@ use super::hot_reload::Variables;
 use super::loader::{Loader, incomplete, load_errors, not_loaded};
 use super::snapshots::snapshot;
 use super::{Work, Workspace};
-use crate::codes::{INVALID_PATH, NO_SCENE};
+use crate::codes::{INVALID_PATH, NO_SCENE, PARSE_ERROR};
 use crate::error::{Error, Result};
 use crate::host::Caller;
-use crate::live::{LiveTree, Place, node_paths};
+use crate::live::{Gap, LiveTree, Place, node_paths};
 
 const MAX_LOADED: usize = 8;
 const PROCESS_MODE_DISABLED: i32 = 4;
@@ -31,6 +32,8 @@ pub struct LoadedScene {
     pub source: Option<Source>,
     /// The engine's own save from before any edit that is not on disk yet.
     pub base: Option<Document>,
+    /// What has happened since `base` and is no part of the edit.
+    pub gaps: RefCell<Vec<Gap>>,
     pub is_edited: bool,
     /// It holds what a dry run would have written, and goes when that ends.
     pub is_pretended: bool,
@@ -141,7 +144,11 @@ impl Work<'_> {
         LiveTree {
             engine: &mut editor.engine,
             root: scene.root,
-            place: Place::Scene { path: &scene.path, inherited: &scene.inherited },
+            place: Place::Scene {
+                path: &scene.path,
+                inherited: &scene.inherited,
+                gaps: &scene.gaps,
+            },
             project: &launcher.project,
             caller: self.caller,
         }
@@ -184,7 +191,13 @@ impl Work<'_> {
         let text =
             self.read(path)?.ok_or_else(|| gdpilot_project::Error::NotFound(path.clone()))?;
         let syntax = |error| gdpilot_project::Error::Syntax { path: path.clone(), error };
-        Ok(Source { document: Document::parse(&text).map_err(syntax)?, text })
+        let document = Document::parse(&text).map_err(syntax)?;
+        if path.has_extension(&["tscn"]) && document.section("node").is_none() {
+            return Err(Error::new(PARSE_ERROR, format!("{path} has no root node.")).suggest(
+                "Restore the file, or replace it with scene_create and if_exists=replace.",
+            ));
+        }
+        Ok(Source { document, text })
     }
 }
 
@@ -237,6 +250,7 @@ impl Editor {
             inherited,
             source,
             base: None,
+            gaps: RefCell::default(),
             is_edited: false,
             is_pretended,
             has_state: false,
@@ -277,9 +291,7 @@ fn inherited_nodes(engine: &mut Engine, root: Object, file: &Document) -> Result
     if file.node(".").is_none_or(|root| root.attribute("instance").is_none()) {
         return Ok(HashSet::new());
     }
-    let creating = ["type", "instance", "instance_placeholder"];
-    let own =
-        file.sections().filter(|node| creating.iter().any(|key| node.attribute(key).is_some()));
+    let own = file.sections().filter(|section| !section.is_override());
     let own: HashSet<_> = own.filter_map(|node| node.node_path()).collect();
     let rows = engine.walk(root, -1)?;
     let nodes = rows.iter().zip(node_paths(&rows, "."));

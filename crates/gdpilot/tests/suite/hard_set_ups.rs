@@ -1,9 +1,11 @@
 //! Projects and machines on which other tools hang, go blind or show a stale picture.
 #![cfg(target_os = "linux")]
 
+use std::io::Read;
+use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use gdpilot_engine::Godot;
 use serde_json::{Value, json};
@@ -26,6 +28,7 @@ fn a_4k_game_with_a_blend_file_is_pictured_from_an_empty_environment() {
         ("main.tscn", SCENE),
         ("main.gd", TURNS_GREEN),
         ("model.blend", "BLENDER-v400"),
+        ("icon.svg", r#"<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"/>"#),
     ]);
     let godot = Godot::locate(env::var("GDPILOT_GODOT").ok().as_deref(), &project.root).unwrap();
     let odd_place = project.dir.path().join("Gödot \"4\" (it's here)");
@@ -46,6 +49,10 @@ fn a_4k_game_with_a_blend_file_is_pictured_from_an_empty_environment() {
     }
     project.ok("game_stop", json!({}));
 
+    // With no Blender to be found, the engine by itself imports nothing at all.
+    assert_eq!(project.fresh_engine("return load('res://icon.svg').get_width()"), 8);
+    assert_eq!(project.read("project.godot"), SETTINGS);
+
     project.write("shop.gd", "const MODEL = preload(\"model.blend\")\n");
     let check = project.cli(&["check"]);
     assert!(check["data"]["diagnostics"].to_string().contains("model.blend"), "{check:#}");
@@ -55,4 +62,41 @@ fn a_4k_game_with_a_blend_file_is_pictured_from_an_empty_environment() {
         .write("project.godot", format!("{SETTINGS}\n[autoload]\n\nState=\"*res://state.gd\"\n"));
     let refusal = project.fails("game_start", json!({ "display": "none" }), "COMPILATION_FAILED");
     assert!(refusal["error"]["message"].as_str().unwrap().contains("state.gd:2"));
+}
+
+#[test]
+fn a_check_does_not_wait_for_an_editor_that_is_slow_to_start() {
+    let dawdler = "@tool\nextends Node\nfunc _init():\n\
+        \twhile FileAccess.file_exists(\"res://.wait\"):\n\t\tOS.delay_msec(10)\n";
+    let settings = "config_version=5\n\n[autoload]\n\nSlow=\"*res://slow.gd\"\n";
+    let mut project =
+        Sandbox::new(&[("project.godot", settings), ("slow.gd", dawdler), ("a.gd", "")])
+            .with_editor_display("none");
+    data(project.cli(&["editor", "wait-for-idle"]));
+    data(project.cli(&["stop"]));
+
+    project.write(".wait", "");
+    project.write("a.gd", "var a: int = \"one\"\n");
+    project.fails("editor_wait_for_idle", json!({ "timeout_ms": 100 }), "FILESYSTEM_NOT_READY");
+    assert_eq!(project.call("check", json!({}))["data"]["diagnostics"][0]["file"], "res://a.gd");
+}
+
+/// A real editor cannot be made to quit between being found and answering.
+#[test]
+fn an_editor_that_quits_as_it_is_reached_gives_way_to_our_own() {
+    let scene = "[gd_scene format=3]\n\n[node name=\"A\" type=\"Node\"]\n";
+    let project = Sandbox::new(&[("a.tscn", scene)]).with_editor_display("none");
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = json!({
+        "version": env!("CARGO_PKG_VERSION"), "project": project.root, "pid": 0, "read_only": false,
+        "port": listener.local_addr().unwrap().port(), "host_secret": "a", "editor_secret": "b",
+    });
+    project.write(".godot/gdpilot_editor.json", address.to_string());
+    // It hangs up on each caller, and is gone after the first that speaks.
+    let editor = thread::spawn(move || {
+        listener.incoming().flatten().any(|mut caller| caller.read(&mut [0]).is_ok_and(|n| n > 0))
+    });
+    data(project.cli(&["scene", "create-node", "Timer", "--scene", "a.tscn"]));
+    assert!(editor.join().unwrap());
+    assert_eq!(data(project.cli(&["status"]))["editor"]["attached"], false);
 }

@@ -130,6 +130,10 @@ fn edits_change_their_own_lines_alone() {
     assert_eq!(failures, [""; 0]);
     a_change_on_disk_survives_the_next_edit(&mut project);
     a_dry_run_sees_its_own_earlier_steps(&mut project);
+    opening_an_instance_saves_only_the_change(&mut project);
+    project.write("empty.tscn", "");
+    let refusal = project.fails("scene_get_tree", json!({ "scene": "empty.tscn" }), "PARSE_ERROR");
+    assert_eq!(refusal["error"]["message"], "res://empty.tscn has no root node.");
     project.write("orphan.tscn", INHERITING.replace("part.tscn", "gone.tscn"));
     let refusal = project.fails(
         "scene_create_node",
@@ -223,4 +227,43 @@ fn a_dry_run_sees_its_own_earlier_steps(project: &mut Sandbox) {
     assert!(project.files() == before && !project.root.join("new").exists());
     let tree = project.ok("scene_get_tree", json!({ "scene": "part.tscn" }));
     assert_eq!(tree["tree"]["children"][0]["name"], "Inner");
+}
+
+/// Inside the instance, a script has moved one node and a texture has not loaded.
+fn opening_an_instance_saves_only_the_change(project: &mut Sandbox) {
+    project.write(
+        "restless.gd",
+        "@tool\nextends Sprite2D\nfunc _ready():\n\t$\"../B\".position.x = 9\n\tz_index = 4\n",
+    );
+    let resources = format!(
+        "{}\n{}",
+        external("Texture2D", "gone.png"),
+        external("Script", "restless.gd").replace('1', "2")
+    );
+    let lines = "texture = ExtResource(\"1\")\nscript = ExtResource(\"2\")";
+    project.write("restless.tscn", scene(&resources, "type=\"Sprite2D\"", lines));
+    let text = scene(&external("PackedScene", "restless.tscn"), "instance=ExtResource(\"1\")", "");
+    let add =
+        |parent| json!({ "scene": "outer.tscn", "class_name": "Timer", "parent_path": parent });
+    for (tool, args, wanted) in [
+        ("node_set_property", json!({ "property": "flip_h", "value": true }), "flip_h = true"),
+        ("node_call_method", json!({ "method_name": "hide" }), "visible = false"),
+        ("scene_create_node", add("A/A"), "[node name=\"Timer\" type=\"Timer\" parent=\"A/A\""),
+    ] {
+        project.write("outer.tscn", &text);
+        let mut args = args;
+        if tool != "scene_create_node" {
+            (args["scene"], args["node_path"]) = ("outer.tscn".into(), "A/A".into());
+        }
+        let calls = [("scene_create_node", add("B")), (tool, args)];
+        let calls = calls.map(|(tool, args)| json!({ "tool": tool, "args": args }));
+        project.ok("batch", json!({ "calls": calls }));
+        let mut added = added_lines(&text, &project.read("outer.tscn"));
+        added.retain(|line| !line.starts_with("[node name=\"A\" parent=\"A\""));
+        assert!(
+            matches!(&added[..], [earlier, change, editable] if earlier.contains("parent=\"B\"")
+                && change.starts_with(wanted) && editable == "[editable path=\"A\"]"),
+            "{tool}: {added:#?}"
+        );
+    }
 }
