@@ -121,7 +121,6 @@ fn move_file(session: &mut Session, args: Move) -> Result<Moved> {
         }
     }
     work.perform(plan.steps)?;
-    work.update_caches();
     moved.files_rewritten = plan.rewritten.len();
     moved.rewritten.extend(plan.rewritten.into_iter().take(MAX_LISTED));
     moved.may_break.extend(plan.broken.into_iter().chain(plan.doubtful).take(MAX_LISTED));

@@ -49,7 +49,9 @@ impl LiveTree<'_> {
         }
         let mut to = snapshot(self.engine, self.root)?;
         keep_only_new_overrides(&mut to, &from);
-        if let Some(section) = to.node_mut(&node.path) {
+        if let Some(section) =
+            to.sections_mut().find(|s| s.node_path().as_ref() == Some(&node.path))
+        {
             section.retain_properties(|property| !changed.contains(&property.key()));
         }
         gaps.borrow_mut().push(Gap { from, to });

@@ -114,12 +114,7 @@ impl Work<'_> {
     /// Takes the steps that reverse these calls, which then leave the record.
     pub fn undo(&mut self, calls: &[Record], steps: Vec<Step>) -> Result<()> {
         self.space.writes.undone = calls.to_vec();
-        let has_moves = steps.iter().any(|step| matches!(step, Step::Move { .. }));
-        self.perform(steps)?;
-        if has_moves {
-            self.update_caches();
-        }
-        Ok(())
+        self.perform(steps)
     }
 
     fn transact(&mut self, mut steps: Vec<Step>) -> Result<()> {
@@ -279,6 +274,9 @@ impl Work<'_> {
                 self.space.open_scenes.values_mut().for_each(follow);
             }
             self.show_person(Some(tool), &steps);
+            if steps.iter().any(|step| matches!(step, Step::Move { .. })) {
+                self.update_caches();
+            }
         }
         Ok(steps)
     }

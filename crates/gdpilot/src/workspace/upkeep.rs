@@ -7,7 +7,6 @@ use std::time::{Instant, SystemTime};
 use gdpilot_engine::{Engine, args};
 use gdpilot_project::{Change, ChangeKind, ResPath};
 
-use super::editor::Kind;
 use super::{Work, Workspace};
 use crate::error::Result;
 
@@ -55,14 +54,10 @@ impl Work<'_> {
 
     /// For after a move: a game that is started without us finds uids and classes by the paths in
     /// the engine's caches.
-    pub fn update_caches(&mut self) {
+    pub(super) fn update_caches(&mut self) {
         let has_caches =
             self.project().root().join(".godot/global_script_class_cache.cfg").exists();
-        // A person's editor is told as the call ends, once its tabs have followed the move.
-        if !has_caches || self.caller.dry_run || self.space.editor.kind() == Some(&Kind::Attached) {
-            return;
-        }
-        if let Err(error) = self.ensure_imported() {
+        if has_caches && let Err(error) = self.ensure_imported() {
             let message =
                 format!("Open the project in Godot before running it. {}", error.message());
             self.caller.warn("NOT_IMPORTED", message);
