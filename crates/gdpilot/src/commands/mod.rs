@@ -24,6 +24,7 @@ mod logs;
 mod lsp;
 mod merge;
 mod methods;
+mod new_scene;
 mod node;
 mod paging;
 mod pictures;
@@ -77,6 +78,7 @@ const AREAS: &[(&str, Area)] = &[
     ("editor", pictures::commands),
     ("classdb", classdb::commands),
     ("classdb", docs::commands),
+    ("scene", new_scene::commands),
     ("scene", scene::commands),
     ("scene", scene_nodes::commands),
     ("scene", restructure::commands),

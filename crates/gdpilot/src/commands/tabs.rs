@@ -6,7 +6,7 @@ use plainspoken::{Command, Danger, Effect};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::scene::{refuse_cycle, write_scene};
+use super::new_scene::{refuse_cycle, write_scene};
 use super::{IfExists, Status, require_extension};
 use crate::codes::{ALREADY_EXISTS, SCENE, UNSAVED_CHANGES, WRITING};
 use crate::error::Result;

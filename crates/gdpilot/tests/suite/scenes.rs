@@ -13,7 +13,8 @@ fn a_scene_is_built_and_a_fresh_engine_finds_it_so() {
         Sandbox::new(&[("coin.gd", COIN), ("main.gd", "extends Node2D\nfunc start():\n\tpass\n")]);
     let coin = json!({ "file_path": "res://things/coin.tscn", "root_type": "Coin" });
     assert_eq!(sandbox.ok("scene_create", coin.clone())["status"], "created");
-    assert_eq!(sandbox.ok("scene_create", coin)["status"], "returned");
+    let again = sandbox.call("scene_create", coin);
+    assert_eq!((&again["data"]["status"], &again["warnings"]), (&json!("returned"), &json!([])));
     sandbox.fails(
         "scene_create",
         json!({ "file_path": "things/coin.tscn", "if_exists": "fail" }),

@@ -39,6 +39,10 @@ fn a_write_keeps_the_files_spelling_and_is_compiled() {
     sandbox.ok("script_write", json!({ "file_path": "w.gd", "content": "extends Node2D\n" }));
     assert_eq!(sandbox.read("w.gd"), "\u{feff}extends Node2D\r\n");
 
+    sandbox.write("w.gd", "a\na\na\n");
+    let overlapping = sandbox.fails("script_edit", edit("a\na\n", ""), "NOT_UNIQUE");
+    assert_eq!(overlapping["error"]["context"]["lines"], json!([1, 2]));
+
     let user = "extends Node\n\nfunc _ready():\n\tprint(Stats.new().health)\n";
     let broken = sandbox.ok("script_write", json!({ "file_path": "new/user.gd", "content": user }));
     assert_eq!((&broken["valid"], &broken["diagnostics"][0]["line"]), (&json!(false), &json!(4)));

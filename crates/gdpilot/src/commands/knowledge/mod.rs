@@ -2,6 +2,7 @@
 
 mod outline;
 
+use std::collections::BTreeSet;
 use std::time::UNIX_EPOCH;
 
 use gdpilot_project::{Dependency, Index, Project, ProjectMap, Reference, ResPath};
@@ -85,6 +86,9 @@ struct List {
 #[derive(Serialize, JsonSchema)]
 struct Listed {
     entries: Vec<Asset>,
+    /// Where class_filter matches nothing, as a misspelt one does: the classes that would match.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    other_classes: BTreeSet<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -105,11 +109,14 @@ fn list(project: &Project, args: List) -> Result<Listed> {
     let glob = glob(args.name_glob.as_deref())?;
     let extensions: Vec<_> =
         args.extension_filter.iter().flatten().map(|e| e.trim_start_matches('.')).collect();
-    let is_wanted = |path: &&ResPath| {
-        let lineage = || index.lineage(index.class_of(path), index.script_class_of(path));
+    let is_named = |path: &&ResPath| {
         glob.is_match(path.file_name())
             && (extensions.is_empty() || path.has_extension(&extensions))
-            && args.class_filter.as_deref().is_none_or(|class| lineage().contains(&class))
+    };
+    let named = || index.assets(&folder).filter(is_named);
+    let lineage = |path: &ResPath| index.lineage(index.class_of(path), index.script_class_of(path));
+    let has_class = |path: &&ResPath| {
+        args.class_filter.as_deref().is_none_or(|class| lineage(path).contains(&class))
     };
     let describe = |path: &ResPath| {
         let modified = project.os_path(path).metadata().and_then(|file| file.modified()).ok();
@@ -122,7 +129,12 @@ fn list(project: &Project, args: List) -> Result<Listed> {
                 .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs())),
         }
     };
-    Ok(Listed { entries: index.assets(&folder).filter(is_wanted).map(describe).collect() })
+    let entries = Vec::from_iter(named().filter(has_class).map(describe));
+    let other_classes = match entries.is_empty() {
+        true => named().flat_map(lineage).map(str::to_owned).collect(),
+        false => BTreeSet::new(),
+    };
+    Ok(Listed { entries, other_classes })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::not_found;
 use crate::codes::NOT_FOUND;
+use crate::commands::new_scene::no_root;
 use crate::commands::require_extension;
-use crate::commands::scene::no_root;
 use crate::error::{Error, Result};
 use crate::live::child_path;
 

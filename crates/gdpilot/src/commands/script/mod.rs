@@ -1,9 +1,12 @@
 //! Reading, writing and compiling scripts and shaders.
 
+mod source;
+
 use gdpilot_project::{Diagnostic, Edit, Project, ResPath, Severity};
 use plainspoken::{Command, Danger};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use source::{Source, plain};
 
 use super::require_extension;
 use crate::codes::{FILE_TOO_LARGE, INVALID_PARAMS, NOT_FOUND, NOT_UNIQUE};
@@ -13,7 +16,6 @@ use crate::host::{Handlers, Session};
 const SOURCES: &[&str] = &["gd", "cs", "gdshader", "gdshaderinc"];
 const COMPILED: &[&str] = &["gd", "gdshader"];
 const PAGE_BYTES: usize = 256 << 10;
-const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
     vec![
@@ -58,36 +60,6 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
     ]
 }
 
-/// Text with plain line feeds, and how its file spells it.
-struct Source {
-    text: String,
-    has_mark: bool,
-    is_crlf: bool,
-}
-
-impl Source {
-    fn new(file: &str) -> Self {
-        Self {
-            text: file.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n"),
-            has_mark: file.starts_with(BYTE_ORDER_MARK),
-            is_crlf: file.matches("\r\n").count() * 2 > file.matches('\n').count(),
-        }
-    }
-
-    fn spell_lines(&self, text: &str) -> String {
-        let text = Self::new(text).text;
-        if self.is_crlf { text.replace('\n', "\r\n") } else { text }
-    }
-
-    fn spell_file(&self, text: &str) -> String {
-        self.has_mark
-            .then_some(BYTE_ORDER_MARK)
-            .into_iter()
-            .chain(self.spell_lines(text).chars())
-            .collect()
-    }
-}
-
 #[derive(Deserialize, JsonSchema)]
 struct Read {
     file_path: String,
@@ -114,7 +86,7 @@ struct Lines {
 fn read(project: &Project, args: Read) -> Result<Lines> {
     let path = project.resolve(&args.file_path)?;
     require_extension(&path, SOURCES)?;
-    let text = Source::new(&project.read(&path)?).text;
+    let text = plain(&project.read(&path)?);
     let (total_lines, start_line) = (text.lines().count(), args.start_line.unwrap_or(1));
     if start_line > args.end_line.unwrap_or(usize::MAX).min(total_lines.max(1)) {
         let message =
@@ -172,7 +144,7 @@ fn write(session: &mut Session, args: Write) -> Result<Written> {
     let path = work.resolve(&args.file_path)?;
     require_extension(&path, SOURCES)?;
     let before = work.read(&path)?;
-    let after = Source::new(before.as_deref().unwrap_or(&args.content)).spell_file(&args.content);
+    let after = Source::new(before.as_deref().unwrap_or(&args.content)).respell(&args.content);
     save(session, Edit { path, before, after: Some(after) }, None)
 }
 
@@ -185,7 +157,7 @@ struct Replace {
 }
 
 fn edit(session: &mut Session, args: Replace) -> Result<Written> {
-    let old = Source::new(&args.old_string).text;
+    let old = plain(&args.old_string);
     if old.is_empty() || args.old_string == args.new_string {
         return Err(Error::new(INVALID_PARAMS, "old_string is empty, or the same as new_string."));
     }
@@ -193,28 +165,24 @@ fn edit(session: &mut Session, args: Replace) -> Result<Written> {
     let path = work.resolve(&args.file_path)?;
     require_extension(&path, SOURCES)?;
     let before = work.read(&path)?.ok_or_else(|| gdpilot_project::Error::NotFound(path.clone()))?;
-    // Matched in the file as it is, so that lines outside the match keep their own endings.
-    let pattern = regex::RegexBuilder::new(&regex::escape(&old).replace('\n', r"\r?\n"))
-        .size_limit(usize::MAX)
-        .build();
-    let pattern = pattern.map_err(|cause| Error::new(INVALID_PARAMS, cause.to_string()))?;
-    let starts: Vec<_> = pattern.find_iter(&before).map(|found| found.start()).collect();
-    if starts.is_empty() {
+    let source = Source::new(&before);
+    let places = source.find(&old);
+    if places.is_empty() {
         return Err(Error::new(NOT_FOUND, format!("{path} does not contain old_string."))
             .suggest("Copy it from script_read; tabs and spaces must match."));
     }
+    let mut starts = Vec::from_iter(places.iter().map(|place| place.start));
+    // The last may overlap the one before it, as two of three equal lines do.
+    starts.extend(source.text.rfind(&old).filter(|last| starts.last() != Some(last)));
     if starts.len() > 1 && args.replace_all != Some(true) {
-        let lines = starts.iter().take(20).map(|start| before[..*start].matches('\n').count() + 1);
-        return Err(Error::new(
-            NOT_UNIQUE,
-            format!("old_string occurs {} times in {path}.", starts.len()),
-        )
-        .context("lines", lines.collect::<Vec<_>>())
-        .suggest("Give more of the text around it, or set replace_all."));
+        let lines = starts.iter().take(20).map(|start| source.line_of(*start));
+        let message = format!("old_string occurs {} times in {path}.", starts.len());
+        return Err(Error::new(NOT_UNIQUE, message)
+            .context("lines", lines.collect::<Vec<_>>())
+            .suggest("Give more of the text around it, or set replace_all."));
     }
-    let new = Source::new(&before).spell_lines(&args.new_string);
-    let after = pattern.replace_all(&before, regex::NoExpand(&new)).into_owned();
-    save(session, Edit { path, before: Some(before), after: Some(after) }, Some(starts.len()))
+    let after = source.replace(&places, &args.new_string);
+    save(session, Edit { path, before: Some(before), after: Some(after) }, Some(places.len()))
 }
 
 fn save(session: &mut Session, edit: Edit, replacements: Option<usize>) -> Result<Written> {
