@@ -55,6 +55,51 @@ fn a_new_project_runs_and_imports_assets() {
         project.ok("resource_load", json!({ "file_path": "art/dot.svg" }))["metadata"]["width"],
         20
     );
+    a_model_brings_its_other_files(&mut project);
+}
+
+const TRIANGLE: &str = r#"{
+    "asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],
+    "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+    "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+    "bufferViews": [{"buffer": 0, "byteLength": 36}],
+    "buffers": [{"uri": "my%20points.bin", "byteLength": 36}],
+    "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}],
+    "textures": [{"source": 0}], "images": [{"uri": "skins/red.png"}]
+}"#;
+
+fn a_model_brings_its_other_files(project: &mut Sandbox) {
+    let download = project.dir.path().join("download");
+    std::fs::create_dir_all(download.join("skins")).unwrap();
+    let write = |name: &str, bytes: &[u8]| std::fs::write(download.join(name), bytes).unwrap();
+    let points = [0_f32, 0., 0., 1., 0., 0., 0., 1., 0.].map(f32::to_le_bytes).concat();
+    write("my points.bin", &points);
+    write("a.gltf", TRIANGLE.as_bytes());
+    write("b.obj", b"mtllib b.mtl\r\nv 0 0 0\r\nv 1 0 0\r\nv 0 1 0\r\nusemtl red\r\nf 1 2 3\r\n");
+    write("b.mtl", b"newmtl red\r\nmap_Kd skins/red.png\r\nmap_d ../dot.svg\r\nmap_Ka run.gd\r\n");
+    write("run.gd", b"");
+    image::RgbImage::new(8, 8).save(download.join("skins/red.png")).unwrap();
+
+    let import = |name: &str, folder: &str| json!({ "source_path": download.join(name), "dest_path": format!("{folder}/{name}") });
+    project.write("taken/my points.bin", "another model's");
+    project.fails("asset_import", import("a.gltf", "taken"), "ALREADY_EXISTS");
+    project.ok("asset_import", import("a.gltf", "a"));
+    let wavefront = project.call("asset_import", import("b.obj", "b"));
+    assert_eq!(wavefront["data"]["companions"], json!(["res://b/b.mtl", "res://b/skins/red.png"]));
+    assert!(wavefront["warnings"].to_string().contains("run.gd, ../dot.svg"), "{wavefront:#}");
+    let skins = project.fresh_engine(
+        "var meshes = [load('res://a/a.gltf').instantiate().get_child(0).mesh, load('res://b/b.obj')]\n\
+         return meshes.map(func(mesh): return mesh.surface_get_material(0).albedo_texture.resource_path)",
+    );
+    assert_eq!(skins, json!(["res://a/skins/red.png", "res://b/skins/red.png"]));
+
+    // The same JSON in a binary file, with nothing beside it.
+    let length = |more: usize| u32::try_from(TRIANGLE.len() + more).unwrap().to_le_bytes();
+    let glb =
+        [b"glTF\x02\0\0\0", &length(20)[..], &length(0), b"JSON", TRIANGLE.as_bytes()].concat();
+    let alone = json!({ "base64_data": BASE64_STANDARD.encode(glb), "dest_path": "c/c.glb" });
+    let refusal = project.fails("asset_import", alone, "LOAD_FAILED");
+    assert!(refusal["warnings"].to_string().contains("my points.bin"), "{refusal:#}");
 }
 
 fn options_change_their_own_lines(project: &mut Sandbox) {

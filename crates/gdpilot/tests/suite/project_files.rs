@@ -162,6 +162,10 @@ fn git_merges_scenes_by_their_nodes() {
     };
     assert_eq!(changes(&[&tree("A", "B"), &tree("B", "A")])[0]["change"], "reordered");
 
+    let before = project.files();
+    let refusal = project.program.run(&["merge", "gone.tscn", "a.tscn", "a.tscn"]);
+    assert!(refusal.stderr.contains("READ_FAILED") && project.files() == before);
+
     assert!(!git("merge clash -m merge"));
     assert!(project.read("a.tscn").contains("<<<<<<< conflicts\n; Both sides added"));
 }

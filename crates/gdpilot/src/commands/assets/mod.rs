@@ -1,10 +1,12 @@
 //! Bringing images, sounds, fonts and models into a project, and saying how they are imported.
 
-use std::fs;
+mod companions;
+mod options;
 
-use gdpilot_engine::Type;
+use std::fs;
+use std::path::Path;
+
 use gdpilot_project::{MAX_FILE_BYTES, ResPath, Step};
-use gdpilot_text::{Document, Literal};
 use plainspoken::{Command, Danger, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,10 +19,8 @@ use crate::codes::{
 };
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
-use crate::values::{Expected, show_literal};
-use crate::workspace::Work;
+use crate::values::abridged;
 
-const OPTIONS: &str = "params";
 const IMPORTABLE: &[&str] = &[
     "png", "jpg", "jpeg", "webp", "svg", "bmp", "tga", "exr", "hdr", "wav", "ogg", "mp3", "ttf",
     "otf", "ttc", "otc", "woff", "woff2", "fnt", "glb", "gltf", "fbx", "obj", "dae", "csv",
@@ -46,7 +46,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         host.tool(
             "asset_get_import_options",
             "Read how an image, sound, font or model is imported.",
-            get_options,
+            options::get,
         )
         .danger(Danger::Safe)
         .external()
@@ -56,7 +56,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         host.edit(
             "asset_set_import_options",
             "Change how an image, sound, font or model is imported, and import it again.",
-            set_options,
+            options::set,
         )
         .errors(&[LOAD_FAILED, PROPERTY_NOT_FOUND, INVALID_VALUE])
         .idempotent()
@@ -91,6 +91,9 @@ struct Imported {
     class: Option<String>,
     source: String,
     size_bytes: usize,
+    /// The buffers, materials and textures that were copied along with a model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    companions: Vec<ResPath>,
 }
 
 fn import(session: &mut Session, args: Import) -> Result<Imported> {
@@ -105,16 +108,17 @@ fn import(session: &mut Session, args: Import) -> Result<Imported> {
         )
         .suggest("Choose another folder."));
     }
-    let bytes = match &args.source_path {
+    let (bytes, source) = match &args.source_path {
         Some(inside) if inside.contains("://") => {
-            work.read_bytes(&work.existing(inside)?)?.unwrap_or_default()
+            let inside = work.existing(inside)?;
+            (work.read_bytes(&inside)?.unwrap_or_default(), Some(work.project().os_path(&inside)))
         }
-        Some(outside) => read_outside(&caller.cwd.join(outside))?,
-        None => super::decode_base64(&args.base64_data.unwrap_or_default())?,
+        Some(outside) => (read_outside(&caller.cwd.join(outside))?, Some(caller.cwd.join(outside))),
+        None => (super::decode_base64(&args.base64_data.unwrap_or_default())?, None),
     };
     let before = work.read_bytes(&path)?;
     let status = args.if_exists.status(&path, before.is_some())?;
-    let mut size_bytes = bytes.len();
+    let (mut size_bytes, mut companions) = (bytes.len(), Vec::new());
     if status == Status::Returned {
         let ignored = [
             ("the new data", before.as_ref() != Some(&bytes)),
@@ -123,10 +127,22 @@ fn import(session: &mut Session, args: Import) -> Result<Imported> {
         warn_ignored(caller, path.as_str(), &ignored);
         size_bytes = before.map_or(0, |old| old.len());
     } else {
-        work.perform(vec![Step::Write { path: path.clone(), before, after: Some(bytes) }])?;
+        let folder = source.as_deref().and_then(Path::parent);
+        let companions::Companions { mut steps, missing } =
+            companions::plan(work, (&path, &bytes), folder, args.if_exists)?;
+        if !missing.is_empty() {
+            let list = abridged(missing.iter().map(String::as_str));
+            caller.warn(
+                "PARTS_MISSING",
+                format!("{path} also needs files that were not copied: {list}."),
+            );
+        }
+        companions.extend(steps.iter().map(|step| step.path().clone()));
+        steps.push(Step::Write { path: path.clone(), before, after: Some(bytes) });
+        work.perform(steps)?;
         work.import(&path)?;
         if !caller.dry_run {
-            change_options(work, &path, &args.options)?;
+            options::change(work, &path, &args.options)?;
         }
     }
     let class = work.index().class_of(&path).map(str::to_owned);
@@ -136,10 +152,11 @@ fn import(session: &mut Session, args: Import) -> Result<Imported> {
         class,
         source: args.source_path.unwrap_or("base64".into()),
         size_bytes,
+        companions,
     })
 }
 
-fn read_outside(file: &std::path::Path) -> Result<Vec<u8>> {
+fn read_outside(file: &Path) -> Result<Vec<u8>> {
     let unreadable = |cause: &dyn std::fmt::Display| {
         Error::new(NOT_FOUND, format!("Cannot read {}: {cause}.", file.display()))
             .suggest("Give the file's full path.")
@@ -153,99 +170,4 @@ fn read_outside(file: &std::path::Path) -> Result<Vec<u8>> {
         .suggest("Copy it into the project yourself; it is imported without being asked.")),
         _ => fs::read(file).map_err(|cause| unreadable(&cause)),
     }
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct GetOptions {
-    file_path: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct SetOptions {
-    file_path: String,
-    /// Such as {"mipmaps/generate": true}. The ResourceImporter classes in classdb_get_info explain each.
-    options: Map<String, Value>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Options {
-    path: ResPath,
-    importer: Option<String>,
-    options: Map<String, Value>,
-}
-
-fn get_options(session: &mut Session, args: GetOptions) -> Result<Options> {
-    let work = &mut session.workspace()?;
-    let path = work.existing(&args.file_path)?;
-    options(work, path)
-}
-
-fn set_options(session: &mut Session, args: SetOptions) -> Result<Options> {
-    let work = &mut session.workspace()?;
-    let path = work.existing(&args.file_path)?;
-    change_options(work, &path, &args.options)?;
-    let mut all = options(work, path)?;
-    all.options.retain(|name, _| args.options.contains_key(name));
-    Ok(all)
-}
-
-fn import_file(work: &mut Work, asset: &ResPath) -> Result<Document> {
-    let path = asset.sidecar("import");
-    if !work.exists(&path) {
-        work.ensure_imported()?;
-    }
-    if !work.exists(&path) {
-        return Err(Error::new(INVALID_PATH, format!("{asset} is not an imported file.")).suggest(
-            "Give an image, sound, font or model. For a .tres file, use resource_write.",
-        ));
-    }
-    work.config(&path)
-}
-
-fn options(work: &mut Work, path: ResPath) -> Result<Options> {
-    let file = import_file(work, &path)?;
-    let entries = file.section(OPTIONS).into_iter().flat_map(|section| section.properties());
-    let options =
-        entries.map(|entry| (entry.key().to_owned(), show_literal(&entry.value()))).collect();
-    let importer = file.get("remap", "importer").and_then(|name| Some(name.as_str()?.to_owned()));
-    Ok(Options { path, importer, options })
-}
-
-fn change_options(work: &mut Work, asset: &ResPath, options: &Map<String, Value>) -> Result<()> {
-    let file = import_file(work, asset)?;
-    let mut changes = Vec::new();
-    for (name, value) in options {
-        let old = file.get(OPTIONS, name).ok_or_else(|| {
-            let entries =
-                file.section(OPTIONS).into_iter().flat_map(|section| section.properties());
-            Error::new(PROPERTY_NOT_FOUND, format!("{asset} has no import option {name:?}."))
-                .suggest_nearest(
-                    name,
-                    &Vec::from_iter(entries.map(|entry| entry.key())),
-                    "List them with asset_get_import_options.",
-                )
-        })?;
-        let mut editor = work.editor_tree()?;
-        let value = editor.read_value(value, &like(&old)).map_err(|error| error.at(name))?;
-        changes.extend(Some((name, editor.literal(value)?)).filter(|(_, new)| *new != old));
-    }
-    work.edit_config(&asset.sidecar("import"), |file| {
-        changes.iter().for_each(|(name, value)| file.set(OPTIONS, name, value.clone()));
-        Ok(())
-    })?;
-    if changes.is_empty() { Ok(()) } else { work.import(asset) }
-}
-
-/// Importers do not publish their options' types, so the present value stands for its own.
-fn like(value: &Literal) -> Expected {
-    Expected::of(match value {
-        Literal::Bool(_) => Type::Bool,
-        Literal::Int(_) => Type::Int,
-        Literal::Float(_) => Type::Float,
-        Literal::String(_) => Type::String,
-        Literal::Array(_) => Type::Array,
-        Literal::Dictionary(_) => Type::Dictionary,
-        Literal::Call { name, .. } => Type::from_name(name).unwrap_or(Type::Nil),
-        _ => Type::Nil,
-    })
 }
