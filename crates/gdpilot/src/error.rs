@@ -1,5 +1,6 @@
 //! The one error type of the commands. Library errors become it here, and gain a next step.
 
+use gdpilot_project::ResPath;
 use plainspoken::Code;
 use serde::Serialize;
 
@@ -51,6 +52,11 @@ impl Error {
 
     pub fn message(&self) -> &str {
         self.0.message()
+    }
+
+    pub fn no_root(scene: &ResPath) -> Self {
+        Self::new(PARSE_ERROR, format!("{scene} has no root node."))
+            .suggest("Restore the file, or replace it with scene_create and if_exists=replace.")
     }
 
     /// For our own folders and sockets, where the cause is all that can be said.

@@ -10,9 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{IfExists, Status, require_extension, warn_ignored};
-use crate::codes::{
-    ALREADY_EXISTS, INVALID_CLASS, INVALID_PARAMS, PARSE_ERROR, SCENE, UNKNOWN_CLASS,
-};
+use crate::codes::{ALREADY_EXISTS, INVALID_CLASS, INVALID_PARAMS, SCENE, UNKNOWN_CLASS};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::check_node_name;
@@ -44,17 +42,12 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
     ]
 }
 
-pub(super) fn no_root(scene: &ResPath) -> Error {
-    Error::new(PARSE_ERROR, format!("{scene} has no root node."))
-        .suggest("Restore the file, or replace it with scene_create and if_exists=replace.")
-}
-
 /// What a scene's file says, as this call has left it.
 fn read_existing(work: &mut Work, path: &ResPath) -> Result<Arc<Scene>> {
     let (project, text) = (work.project().clone(), work.read(path)?.unwrap_or_default());
     let scene =
         Scenes::new(&project, Some(work.index())).assume(path, Document::parse_tolerant(&text).0);
-    if scene.name.is_empty() { Err(no_root(path)) } else { Ok(scene) }
+    if scene.name.is_empty() { Err(Error::no_root(path)) } else { Ok(scene) }
 }
 
 /// Writes a whole scene. One that it replaces hands on its uid, by which others refer to it.

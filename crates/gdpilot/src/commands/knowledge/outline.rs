@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::not_found;
 use crate::codes::NOT_FOUND;
-use crate::commands::new_scene::no_root;
 use crate::commands::require_extension;
 use crate::error::{Error, Result};
 use crate::live::child_path;
@@ -86,7 +85,7 @@ pub fn outline(project: &Project, args: Outline) -> Result<Outlined> {
     })?;
     let scene = Scenes::new(project, None).get(&path)?;
     if scene.name.is_empty() {
-        return Err(no_root(&path));
+        return Err(Error::no_root(&path));
     }
     let start = args.node_path.as_deref().unwrap_or(".").trim_end_matches('/');
     let top = scene.root.find(start).ok_or_else(|| {
