@@ -41,6 +41,10 @@ func remove_folder(path: String) -> bool:
 	return DirAccess.remove_absolute(path) == OK or true
 
 
+func set_mode(path: String, mode: int) -> bool:
+	return FileAccess.set_unix_permissions(path, mode) == OK
+
+
 static func holds(path: String, bytes: Variant) -> bool:
 	if not FileAccess.file_exists(path):
 		return bytes == null

@@ -11,6 +11,7 @@ mod imports;
 mod index;
 mod lint;
 mod map;
+mod modes;
 mod moving;
 mod project;
 mod references;

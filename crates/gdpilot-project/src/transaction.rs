@@ -18,10 +18,27 @@ pub struct Transaction {
 
 enum Mode {
     /// Nothing is written, and reads see what would have been.
-    DryRun,
+    DryRun(Places),
     Unrecorded,
     /// Each step is noted first, so that a killed process's work can be taken back.
     Recorded(Journal),
+}
+
+/// Where in the list of steps to look for what became of a path.
+#[derive(Default)]
+struct Places {
+    by_path: HashMap<ResPath, Vec<usize>>,
+    /// These concern all that lies in a folder.
+    moves: Vec<usize>,
+}
+
+impl Places {
+    fn list_for(&mut self, step: &Step) -> &mut Vec<usize> {
+        match step {
+            Step::Move { .. } => &mut self.moves,
+            _ => self.by_path.entry(step.path().clone()).or_default(),
+        }
+    }
 }
 
 /// Where the contents of a path are to be found.
@@ -35,7 +52,12 @@ enum Origin<'a> {
 impl Transaction {
     pub fn dry_run(project: &Project) -> Self {
         let (steps, expected_sidecars) = Default::default();
-        Self { project: project.clone(), steps, mode: Mode::DryRun, expected_sidecars }
+        Self {
+            project: project.clone(),
+            steps,
+            mode: Mode::DryRun(Places::default()),
+            expected_sidecars,
+        }
     }
 
     pub fn unrecorded(project: &Project) -> Self {
@@ -74,22 +96,31 @@ impl Transaction {
     }
 
     fn origin(&self, path: &ResPath) -> Origin<'_> {
-        let mut path = path.clone();
-        let pretended = if matches!(self.mode, Mode::DryRun) { &self.steps[..] } else { &[] };
-        for step in pretended.iter().rev() {
-            match step {
+        let Mode::DryRun(places) = &self.mode else { return Origin::Disk(path.clone()) };
+        let (mut path, mut end) = (path.clone(), self.steps.len());
+        let last_before = |end, list: &[usize]| list.iter().copied().rfind(|at| *at < end);
+        loop {
+            let own = places.by_path.get(&path).and_then(|list| last_before(end, list));
+            let Some(at) = own.max(last_before(end, &places.moves)) else {
+                return Origin::Disk(path);
+            };
+            end = at;
+            match &self.steps[at] {
                 Step::Move { from, to } => match path.moved(to, from) {
                     Some(earlier) => path = earlier,
                     None if path.is_within(from) => return Origin::Nowhere,
                     None => {}
                 },
-                _ if *step.path() != path => {}
+                Step::KeepMode { .. } => {}
                 Step::Write { after: Some(bytes), .. } => return Origin::File(bytes),
                 Step::MakeFolder(_) => return Origin::Folder,
                 Step::Write { .. } | Step::RemoveFolder(_) => return Origin::Nowhere,
             }
         }
-        Origin::Disk(path)
+    }
+
+    fn is_dry_run(&self) -> bool {
+        matches!(self.mode, Mode::DryRun(_))
     }
 
     /// Takes all of these steps or none, and makes the folders that they need.
@@ -116,10 +147,12 @@ impl Transaction {
         if step.needs_parent() && !self.exists(&parent) {
             self.take(Step::MakeFolder(parent))?;
         }
-        if let Mode::Recorded(journal) = &mut self.mode {
-            journal.note(&step)?;
+        match &mut self.mode {
+            Mode::DryRun(places) => places.list_for(&step).push(self.steps.len()),
+            Mode::Recorded(journal) => journal.note(&step)?,
+            Mode::Unrecorded => {}
         }
-        if !matches!(self.mode, Mode::DryRun)
+        if !self.is_dry_run()
             && let Err(error) = self.project.take(&step)
         {
             self.forget(self.steps.len());
@@ -148,8 +181,9 @@ impl Transaction {
                 Err(Error::Exists(to.clone()))
             }
             Step::Move { .. } => Ok(true),
+            Step::KeepMode { path, .. } => Ok(self.exists(path)),
             Step::MakeFolder(path) => Ok(!self.exists(path)),
-            Step::RemoveFolder(path) if matches!(self.mode, Mode::DryRun) => Ok(self.exists(path)),
+            Step::RemoveFolder(path) if self.is_dry_run() => Ok(self.exists(path)),
             Step::RemoveFolder(path) => {
                 Ok(fs::read_dir(self.project.os_path(path)).is_ok_and(|mut f| f.next().is_none()))
             }
@@ -172,7 +206,8 @@ impl Transaction {
     /// Reverses the steps from this one on. Returns why any had to stay.
     fn take_back(&mut self, from: usize) -> Vec<Error> {
         let steps = self.steps.split_off(from);
-        if matches!(self.mode, Mode::DryRun) {
+        if let Mode::DryRun(places) = &mut self.mode {
+            steps.iter().for_each(|step| _ = places.list_for(step).pop());
             return Vec::new();
         }
         let mut reversal = Self::unrecorded(&self.project);
@@ -186,7 +221,7 @@ impl Transaction {
 
     /// Takes back every step. A file that someone else has changed since stays, with the cause.
     pub fn roll_back(mut self) -> Vec<Error> {
-        if !matches!(self.mode, Mode::DryRun) {
+        if !self.is_dry_run() {
             let own = touched(&self.steps);
             for stray in self.expected_sidecars.iter().filter(|file| !own.contains(file)) {
                 let _ = fs::remove_file(self.project.os_path(stray));
@@ -219,6 +254,8 @@ fn net(steps: Vec<Step>) -> Vec<Step> {
                 match &step {
                     Step::Write { path, .. } => drop(written.insert(path.clone(), joined.len())),
                     Step::Move { .. } => written.clear(),
+                    // The file must be there for this step, in either direction.
+                    Step::KeepMode { path, .. } => drop(written.remove(path)),
                     Step::MakeFolder(_) | Step::RemoveFolder(_) => {}
                 }
                 joined.push(step);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::project::real_path;
-use crate::{Error, Project, ResPath, Result, Transaction};
+use crate::{Error, Project, ResPath, Result, Transaction, modes};
 
 /// Starts the name of a file that is still being written. The dot hides it from the editor.
 pub(crate) const UNFINISHED: &str = ".gdpilot-";
@@ -58,6 +58,11 @@ pub enum Step {
     MakeFolder(ResPath),
     /// A folder that is not empty stays.
     RemoveFolder(ResPath),
+    /// Gives a file this Unix mode. Ahead of a removal it changes nothing, and in reverse restores it.
+    KeepMode {
+        path: ResPath,
+        mode: u32,
+    },
 }
 
 impl From<Edit> for Step {
@@ -75,6 +80,7 @@ impl Step {
             Self::Move { from, to } => Self::Move { from: to, to: from },
             Self::MakeFolder(path) => Self::RemoveFolder(path),
             Self::RemoveFolder(path) => Self::MakeFolder(path),
+            Self::KeepMode { .. } => self,
         }
     }
 
@@ -83,6 +89,7 @@ impl Step {
         match self {
             Self::Write { path, .. } | Self::Move { to: path, .. } => path,
             Self::MakeFolder(path) | Self::RemoveFolder(path) => path,
+            Self::KeepMode { path, .. } => path,
         }
     }
 
@@ -138,6 +145,8 @@ impl Project {
             if size > MAX_REMOVED_BYTES {
                 return Err(denied("it brings the removal past the 1 GiB that undo can keep"));
             }
+            let mode = entry.path().metadata().ok().and_then(|file| modes::unusual(&file));
+            steps.extend(mode.map(|mode| Step::KeepMode { path: path.clone(), mode }));
             steps.push(Step::Write { path, before, after: None });
         }
         Ok(steps)
@@ -154,6 +163,7 @@ impl Project {
             Step::Move { from, .. } => fs::rename(self.os_path(from), place),
             Step::MakeFolder(_) => fs::create_dir(place),
             Step::RemoveFolder(_) => fs::remove_dir(place),
+            Step::KeepMode { mode, .. } => modes::set(&place, *mode),
         };
         outcome.map_err(|source| Error::Write { path: step.path().clone(), source })
     }

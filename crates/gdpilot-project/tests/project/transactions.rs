@@ -111,3 +111,24 @@ fn the_wait_for_another_writer_ends() {
     let second = Transaction::recorded(&fixture.project, &history);
     assert!(matches!(second, Err(Error::History { .. })));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_removed_file_comes_back_as_executable_or_private_as_it_was() {
+    use std::fs::{Permissions, set_permissions};
+    use std::os::unix::fs::PermissionsExt;
+
+    let fixture = Fixture::new(&[("b/gradlew", ""), ("b/release.keystore", "")]);
+    let modes = [("b/gradlew", 0o755), ("b/release.keystore", 0o600)]
+        .map(|(name, mode)| (fixture.project.os_path(&path(name)), mode));
+    for (file, mode) in &modes {
+        set_permissions(file, Permissions::from_mode(*mode)).unwrap();
+    }
+    let mut removal = Transaction::unrecorded(&fixture.project);
+    removal.perform(fixture.project.removal(&path("b")).unwrap()).unwrap();
+    let undo = removal.commit(None).into_iter().rev().map(Step::reversed);
+    Transaction::unrecorded(&fixture.project).perform(undo.collect()).unwrap();
+    for (file, mode) in modes {
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, mode);
+    }
+}

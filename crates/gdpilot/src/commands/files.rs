@@ -203,7 +203,7 @@ fn remove(
 ) -> Result<Deleted> {
     let directories_deleted =
         steps.iter().filter(|step| matches!(step, Step::RemoveFolder(_))).count();
-    let files_deleted = steps.len() - directories_deleted;
+    let files_deleted = steps.iter().filter(|step| matches!(step, Step::Write { .. })).count();
     work.perform(steps)?;
     Ok(Deleted { path, files_deleted, directories_deleted, broken })
 }

@@ -9,9 +9,10 @@ pub fn effect(steps: &[Step]) -> (&'static str, &'static str) {
         |step: &Step| matches!(step, Step::Write { before: None, .. } | Step::MakeFolder(_));
     let deletes =
         |step: &Step| matches!(step, Step::Write { after: None, .. } | Step::RemoveFolder(_));
+    let changes = || steps.iter().filter(|step| !matches!(step, Step::KeepMode { .. }));
     match steps {
-        _ if steps.iter().all(creates) => ("created", "would_create"),
-        _ if steps.iter().all(deletes) => ("deleted", "would_delete"),
+        _ if changes().all(creates) => ("created", "would_create"),
+        _ if changes().all(deletes) => ("deleted", "would_delete"),
         _ => ("updated", "would_update"),
     }
 }
@@ -25,6 +26,7 @@ pub fn diff(step: &Step) -> String {
         }
         Step::MakeFolder(path) => format!("new folder {}\n", path.relative()),
         Step::RemoveFolder(path) => format!("deleted folder {}\n", path.relative()),
+        Step::KeepMode { .. } => String::new(),
     }
 }
 

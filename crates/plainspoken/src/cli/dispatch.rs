@@ -46,6 +46,10 @@ impl Cli {
         let plan = plan.trim_start_matches('\u{feff}');
         let says_nothing = |line: &str| line.is_empty() || line.starts_with("//");
         let lines = (1..).zip(plan.lines()).filter(|(_, line)| !says_nothing(line.trim()));
+        if lines.clone().next().is_none() {
+            // Whatever was to write the plan has most likely failed.
+            return Err(Error::invalid("input_file", "The plan has no requests."));
+        }
         let mut console = self.console;
         if console.prints_json() {
             console.format = Format::Jsonl;

@@ -220,3 +220,9 @@ fn bash_completes_commands_and_flags() {
     let output = std::process::Command::new("bash").arg("-c").arg(script + trial).output().unwrap();
     assert_eq!(String::from_utf8(output.stdout).unwrap(), "search\n--notify\n");
 }
+
+#[test]
+fn an_empty_plan_is_no_success() {
+    let (exit, replies) = exec(&jot(), &[], "\n// nothing\n");
+    assert_eq!((exit, &replies[0]["ok"]), (2, &json!(false)));
+}

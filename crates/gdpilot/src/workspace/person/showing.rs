@@ -178,6 +178,7 @@ fn replays(steps: &[Step]) -> Option<[Variant; 2]> {
             Step::Move { from, to } => args!["move", args![from.as_str(), to.as_str()]],
             Step::MakeFolder(path) => args!["make_folder", args![path.as_str()]],
             Step::RemoveFolder(path) => args!["remove_folder", args![path.as_str()]],
+            Step::KeepMode { path, mode } => args!["set_mode", args![path.as_str(), mode]],
         })
     };
     let forward: Vec<_> = steps.iter().cloned().map(call).collect();
