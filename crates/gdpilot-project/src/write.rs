@@ -93,6 +93,14 @@ impl Step {
         }
     }
 
+    /// The file or folder that it moves, or the file that it removes.
+    pub fn vacated(&self) -> Option<&ResPath> {
+        match self {
+            Self::Move { from: path, .. } | Self::Write { path, after: None, .. } => Some(path),
+            _ => None,
+        }
+    }
+
     /// Whether it leaves something at its path.
     pub(crate) fn needs_parent(&self) -> bool {
         !matches!(self, Self::Write { after: None, .. } | Self::RemoveFolder(_))

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::codes::{INVALID_PARAMS, WRITING};
+use crate::codes::*;
 use crate::error::{Error, Result};
 use crate::host::{Edited, Handlers, Reach, Session, forward_with_desk};
 
@@ -84,11 +84,27 @@ fn batch(session: &mut Session, Batch { calls }: Batch) -> Result<Results> {
             Err(error) => {
                 let failed = error.0.data().clone();
                 let data = json!({ "results": results, "failed": failed, "edits_kept": false });
+                let error = with_limit_of_previews(error, session);
                 return Err(at_step(error, index, &tool).with_data(data));
             }
         }
     }
     Ok(Results { results })
+}
+
+/// The engine reads only the disk, so in a dry run it may miss what the real batch would find.
+fn with_limit_of_previews(error: Error, session: &mut Session) -> Error {
+    let misses = [NOT_FOUND, UNKNOWN_CLASS, PROPERTY_NOT_FOUND, INVALID_METHOD, LOAD_FAILED];
+    if !(session.caller.dry_run
+        && session.has_writes()
+        && misses.into_iter().any(|code| error.is(code)))
+    {
+        return error;
+    }
+    error.suggest(
+        "In a dry run, a step cannot use a script, resource or instance that an earlier one would \
+         write. If that is the cause, run the batch for real; undo takes it back.",
+    )
 }
 
 fn at_step(error: Error, index: usize, tool: &str) -> Error {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, TcpStream};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ use serde_json::Value;
 use super::protocol::*;
 use super::{SERVE_ARGUMENT, StateDir};
 use crate::codes::{CANCELLED, CONNECT_FAILED, DISCONNECTED, TIMEOUT};
+use crate::engines;
 use crate::error::{Error, Result};
 
 const START_PATIENCE: Duration = Duration::from_secs(20);
@@ -28,7 +30,7 @@ const DISPLAY_VARIABLES: [&str; 4] =
     ["DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"];
 
 /// Connections not in use.
-static IDLE: LazyLock<Mutex<HashMap<StateDir, Vec<Connection>>>> = LazyLock::new(Mutex::default);
+static IDLE: LazyLock<Mutex<HashMap<StateDir, Vec<Line>>>> = LazyLock::new(Mutex::default);
 /// Each tells a host that this MCP server is still there.
 static LIFELINES: LazyLock<Mutex<HashMap<StateDir, Connection>>> = LazyLock::new(Mutex::default);
 static IDENTITY: LazyLock<String> = LazyLock::new(gdpilot_engine::secret);
@@ -44,7 +46,7 @@ pub fn project_of(call: &Call) -> Result<Project> {
 
 /// Runs a tool in the project's host, which is started if need be.
 pub fn forward(call: &Call, tool: &str, args: Value) -> Result<Value> {
-    send(call, Request::Call { tool: tool.to_owned(), args, terms: terms(call)? })
+    send(call, |terms| Request::Call { tool: tool.to_owned(), args, terms })
 }
 
 /// Like `forward`, for a tool that may open a window. Only these pay for probing the display.
@@ -55,12 +57,26 @@ pub fn forward_with_desk(call: &Call, tool: &str, args: Value) -> Result<Value> 
         attended: call.attended(),
         display: call.display_available().then(|| variables.collect()),
     };
-    send(call, Request::Call { tool: tool.to_owned(), args, terms: Terms { desk, ..terms(call)? } })
+    send(call, |terms| Request::Call {
+        tool: tool.to_owned(),
+        args,
+        terms: Terms { desk, ..terms },
+    })
 }
 
-fn send(call: &Call, request: Request) -> Result<Value> {
+fn send(call: &Call, request: impl FnOnce(Terms) -> Request) -> Result<Value> {
+    let named = call.setting("godot").map(|_| engines::locate(call)).transpose()?;
     let client = Client::new(call)?;
-    client.exchange(client.connect_or_start()?, &request)
+    let mut line = client.connect_or_start()?;
+    let terms = Terms {
+        time_limit: call.deadline().map(|end| end.saturating_duration_since(Instant::now())),
+        dry_run: call.dry_run(),
+        cwd: call.cwd().to_owned(),
+        godot_is_named: named.is_some(),
+        godot: named.or_else(|| line.find_godot(call)),
+        desk: Desk::default(),
+    };
+    client.exchange(line, &request(terms))
 }
 
 /// Runs a tool that needs no engine, if there is a host to ask.
@@ -68,18 +84,18 @@ pub fn ask_if_running(call: &Call, tool: &str) -> Result<Option<Value>> {
     let client = Client::new(call)?;
     let args = Value::Object(Default::default());
     let request = Request::Call { tool: tool.to_owned(), args, terms: Terms::default() };
-    client.connect().map(|(connection, _)| client.exchange(connection, &request)).transpose()
+    client.connect().map(|line| client.exchange(line, &request)).transpose()
 }
 
 /// Whatever fails here fails again, and is reported, in the first real call.
 pub fn warm_up(call: &Call) {
-    let _ = terms(call).and_then(|terms| send(call, Request::WarmUp(terms)));
+    let _ = send(call, Request::WarmUp);
 }
 
 /// Returns whether there was a host, once it and its children are gone.
 pub fn stop(call: &Call) -> Result<bool> {
-    let connection = Client::new(call)?.connect();
-    connection.map_or(Ok(false), |(connection, _)| end_host(connection).map(|()| true))
+    let line = Client::new(call)?.connect();
+    line.map_or(Ok(false), |line| end_host(line.connection).map(|()| true))
 }
 
 fn end_host(mut connection: Connection) -> Result<()> {
@@ -92,20 +108,21 @@ fn end_host(mut connection: Connection) -> Result<()> {
     }
 }
 
-fn terms(call: &Call) -> Result<Terms> {
-    let named = call.setting("godot");
-    let godot = match crate::engines::locate(call) {
-        Err(error) if named.is_some() => return Err(error.into()),
-        found => found.ok(),
-    };
-    Ok(Terms {
-        time_limit: call.deadline().map(|end| end.saturating_duration_since(Instant::now())),
-        dry_run: call.dry_run(),
-        cwd: call.cwd().to_owned(),
-        godot,
-        godot_is_named: named.is_some(),
-        desk: Desk::default(),
-    })
+/// A connection to a host.
+struct Line {
+    connection: Connection,
+    is_our_build: bool,
+    godot: Option<PathBuf>,
+}
+
+impl Line {
+    /// A host keeps its engine, so the search of `PATH` is not repeated for each call.
+    fn find_godot(&mut self, call: &Call) -> Option<PathBuf> {
+        if !self.godot.as_deref().is_some_and(Path::exists) {
+            self.godot = engines::locate(call).ok();
+        }
+        self.godot.clone()
+    }
 }
 
 struct Client<'a> {
@@ -120,11 +137,10 @@ impl<'a> Client<'a> {
         Ok(Self { call, state: StateDir::of(&project, call.instance_id())?, project })
     }
 
-    /// A connection to the running host, and whether that host is of our build.
-    fn connect(&self) -> Option<(Connection, bool)> {
+    fn connect(&self) -> Option<Line> {
         while let Some(idle) = IDLE.lock().get_mut(&self.state).and_then(Vec::pop) {
-            if !idle.is_closed() {
-                return Some((idle, true));
+            if !idle.connection.is_closed() {
+                return Some(idle);
             }
         }
         let fresh = self.dial().ok()?;
@@ -137,14 +153,14 @@ impl<'a> Client<'a> {
     fn tie_lifeline(&self) -> io::Result<()> {
         let mut lifelines = LIFELINES.lock();
         if lifelines.get(&self.state).is_none_or(Connection::is_closed) {
-            let (lifeline, _) = self.dial()?;
+            let lifeline = self.dial()?.connection;
             lifeline.send(&Request::Lifeline, &[])?;
             lifelines.insert(self.state.clone(), lifeline);
         }
         Ok(())
     }
 
-    fn dial(&self) -> io::Result<(Connection, bool)> {
+    fn dial(&self) -> io::Result<Line> {
         self.state.forget_dead_host();
         let address: Address = serde_json::from_slice(&fs::read(self.state.address())?)?;
         let socket = (Ipv4Addr::LOCALHOST, address.port).into();
@@ -155,16 +171,16 @@ impl<'a> Client<'a> {
         match connection.receive::<Greeting>(GREETING_BYTES)? {
             Some(answer) if answer.secret == address.host_secret => {
                 connection.stream().set_read_timeout(Some(TICK))?;
-                Ok((connection, address.build == *BUILD))
+                Ok(Line { connection, is_our_build: address.build == *BUILD, godot: None })
             }
             _ => Err(io::Error::other("another program has the port")),
         }
     }
 
-    fn connect_or_start(&self) -> Result<Connection> {
+    fn connect_or_start(&self) -> Result<Line> {
         match self.connect() {
-            Some((connection, true)) => return Ok(connection),
-            Some((outdated, false)) => end_host(outdated)?,
+            Some(line) if line.is_our_build => return Ok(line),
+            Some(outdated) => end_host(outdated.connection)?,
             None => {}
         }
         self.project.settings()?;
@@ -172,10 +188,10 @@ impl<'a> Client<'a> {
         let started = Instant::now();
         let mut host = self.spawn_host().map_err(Error::io("start the host"))?;
         loop {
-            if let Some((connection, _)) = self.connect() {
+            if let Some(line) = self.connect() {
                 // A long-lived parent must collect it.
                 thread::spawn(move || host.wait());
-                return Ok(connection);
+                return Ok(line);
             }
             match host.try_wait() {
                 Ok(Some(status)) if !status.success() => return Err(self.start_failure()),
@@ -205,7 +221,8 @@ impl<'a> Client<'a> {
             .suggest(format!("Read {}.", self.state.log().display()))
     }
 
-    fn exchange(&self, mut connection: Connection, request: &Request) -> Result<Value> {
+    fn exchange(&self, mut line: Line, request: &Request) -> Result<Value> {
+        let connection = &mut line.connection;
         let lost = |cause: io::Error| {
             Error::new(DISCONNECTED, format!("The host ended during the call ({cause})."))
                 .suggest("Each file is wholly old or wholly new. Look, then repeat the call.")
@@ -220,7 +237,7 @@ impl<'a> Client<'a> {
                 }
                 Some(Reply::Done { outcome, warnings }) => {
                     warnings.into_iter().for_each(|warning| self.call.warn(warning));
-                    self.keep(connection);
+                    IDLE.lock().entry(self.state.clone()).or_default().push(line);
                     return Ok(outcome?);
                 }
                 // Hanging up cancels the call.
@@ -233,9 +250,5 @@ impl<'a> Client<'a> {
                 None => {}
             }
         }
-    }
-
-    fn keep(&self, connection: Connection) {
-        IDLE.lock().entry(self.state.clone()).or_default().push(connection);
     }
 }

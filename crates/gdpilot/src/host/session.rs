@@ -73,6 +73,11 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Whether the call has written a file, or in a dry run would have.
+    pub fn has_writes(&mut self) -> bool {
+        self.held().is_some_and(|workspace| workspace.has_writes())
+    }
+
     /// Saves the scenes that earlier steps of a batch have edited.
     pub fn flush(&mut self) -> Result<()> {
         let caller = self.caller;

@@ -107,7 +107,12 @@ impl Work<'_> {
             let written = gdpilot_project::touched(&steps);
             editor.unload_scenes(|scene| written.contains(&scene.path))?;
         }
+        let vacated = Vec::from_iter(steps.iter().filter_map(Step::vacated).cloned());
         self.transact(steps)?;
+        if let Some(editor) = self.space.editor.ready().filter(|_| !dry_run && !vacated.is_empty())
+        {
+            editor.close_gone_scenes(&vacated)?;
+        }
         self.notice_changes()
     }
 

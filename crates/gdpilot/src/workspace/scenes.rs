@@ -13,7 +13,7 @@ use super::hot_reload::Variables;
 use super::loader::{Loader, incomplete, load_errors, not_loaded};
 use super::snapshots::snapshot;
 use super::{Work, Workspace};
-use crate::codes::{INVALID_PATH, NO_SCENE, PARSE_ERROR};
+use crate::codes::{INVALID_PATH, NO_SCENE};
 use crate::error::{Error, Result};
 use crate::host::Caller;
 use crate::live::{Gap, LiveTree, Place, node_paths};
@@ -193,9 +193,7 @@ impl Work<'_> {
         let syntax = |error| gdpilot_project::Error::Syntax { path: path.clone(), error };
         let document = Document::parse(&text).map_err(syntax)?;
         if path.has_extension(&["tscn"]) && document.section("node").is_none() {
-            return Err(Error::new(PARSE_ERROR, format!("{path} has no root node.")).suggest(
-                "Restore the file, or replace it with scene_create and if_exists=replace.",
-            ));
+            return Err(Error::no_root(path));
         }
         Ok(Source { document, text })
     }

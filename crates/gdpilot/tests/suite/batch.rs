@@ -48,6 +48,9 @@ fn edits_all_stay_or_all_go() {
         "INVALID_PARAMS",
     );
 
+    let preview = sandbox.fails("batch", json!({ "calls": steps, "dry_run": true }), "NOT_FOUND");
+    assert!(preview["error"]["suggestion"].as_str().unwrap().starts_with("In a dry run"));
+
     let done = sandbox.ok("batch", json!({ "calls": steps }));
     assert_eq!(
         (&done["results"][0]["status"], &done["results"][5]["value"]),

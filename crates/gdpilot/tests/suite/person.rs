@@ -214,7 +214,14 @@ fn other_files_follow(sandbox: &mut Sandbox) {
     assert!(!sandbox.root.join("new/made.gd").exists());
 
     sandbox.ok("scene_open", json!({ "file_path": "copy.tscn" }));
-    sandbox.ok("file_move", json!({ "source_path": "copy.tscn", "dest_path": "moved.tscn" }));
+    let calls = json!([
+        { "tool": "file_move", "args": { "source_path": "copy.tscn", "dest_path": "moved.tscn" } },
+        { "tool": "scene_get_tree", "args": { "scene": "moved.tscn" } },
+    ]);
+    let failing = json!([calls[0], { "tool": "scene_get_tree", "args": { "scene": "copy.tscn" } }]);
+    sandbox.fails("batch", json!({ "calls": failing }), "NOT_FOUND");
+    assert_eq!(sandbox.by_hand("scene.scene_file_path"), "res://copy.tscn");
+    sandbox.ok("batch", json!({ "calls": calls }));
     assert_eq!(sandbox.by_hand("scene.scene_file_path"), "res://moved.tscn");
     sandbox.write("moved.tscn", sandbox.read("moved.tscn").replace("\"Hero\"", "\"Twin\""));
     sandbox.ok("editor_refresh", json!({}));

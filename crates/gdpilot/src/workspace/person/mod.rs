@@ -22,12 +22,14 @@ pub struct Person {
     fittings: Fittings,
     /// What the current call has written to, even if it has since taken that back.
     touched: BTreeSet<ResPath>,
+    /// The scenes whose tabs it has closed on the way.
+    closed: Vec<ResPath>,
     is_editing: bool,
 }
 
 impl Person {
     pub(super) fn new(fittings: Fittings) -> Self {
-        Self { fittings, touched: BTreeSet::new(), is_editing: false }
+        Self { fittings, touched: BTreeSet::new(), closed: Vec::new(), is_editing: false }
     }
 }
 

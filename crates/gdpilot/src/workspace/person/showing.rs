@@ -19,19 +19,24 @@ impl Work<'_> {
     /// The writes are on disk and stay there, so a failure here is only a warning.
     pub(in crate::workspace) fn show_person(&mut self, tool: Option<&str>, steps: &[Step]) {
         let person = self.space.editor.ready().and_then(|editor| editor.person.as_mut());
-        let touched = person.map(|person| mem::take(&mut person.touched)).unwrap_or_default();
-        if touched.is_empty() {
-            return;
-        }
-        if let Err(error) = self.show(tool.unwrap_or_default(), steps, &touched) {
+        let Some(person) = person.filter(|person| !person.touched.is_empty()) else { return };
+        let (touched, closed) = (mem::take(&mut person.touched), mem::take(&mut person.closed));
+        if let Err(error) = self.show(tool.unwrap_or_default(), steps, &touched, &closed) {
             let message = format!("The person's editor may not show this: {}", error.message());
             self.caller.warn("NOT_SHOWN", message);
         }
     }
 
-    fn show(&mut self, tool: &str, steps: &[Step], touched: &BTreeSet<ResPath>) -> Result<()> {
-        // Before the editor hears that they are gone.
-        let reopened = self.space.editor.started().close_gone(steps)?;
+    fn show(
+        &mut self,
+        tool: &str,
+        steps: &[Step],
+        touched: &BTreeSet<ResPath>,
+        closed: &[ResPath],
+    ) -> Result<()> {
+        if steps.iter().any(|step| step.vacated().is_some()) {
+            self.space.editor.started().close_gone_scripts(steps)?;
+        }
         self.notice_changes()?;
         self.editor_tree()?;
         let Workspace { editor, index, launcher, .. } = &mut *self.space;
@@ -78,7 +83,10 @@ impl Work<'_> {
         if !is_recorded {
             editor.ask_tabs("add_step", step(None))?;
         }
-        reopened.iter().try_for_each(|path| editor.open_tab(path))
+        closed
+            .iter()
+            .filter_map(|path| fate(path, steps))
+            .try_for_each(|path| editor.open_tab(&path))
     }
 
     /// Gives each tab without unsaved changes what its file holds now, if that is one of these.
@@ -121,33 +129,37 @@ impl Editor {
         self.ask_tabs("put", vec![root]).map(drop)
     }
 
-    /// Closes the tabs of files that were moved or removed. Returns where the scenes went.
-    fn close_gone(&mut self, steps: &[Step]) -> Result<Vec<ResPath>> {
-        let fate = |path: &ResPath| {
-            steps.iter().try_fold(path.clone(), |at, step| match (at, step) {
-                (at, Step::Move { from, to }) => Some(at.moved(from, to).unwrap_or(at)),
-                (at, Step::Write { path, after: None, .. }) if at == *path => None,
-                (at, _) => Some(at),
-            })
-        };
-        let is_gone = |path: &ResPath| fate(path).as_ref() != Some(path);
-        if !steps.iter().any(|s| matches!(s, Step::Move { .. } | Step::Write { after: None, .. })) {
-            return Ok(Vec::new());
-        }
-        let mut moved = Vec::new();
+    /// Closes the tabs of scenes that were moved or removed, before the editor hears of it and
+    /// takes them for unsaved. They open again as the call ends, wherever their files then are.
+    pub(in crate::workspace) fn close_gone_scenes(&mut self, vacated: &[ResPath]) -> Result<()> {
+        let is_gone = |path: &ResPath| vacated.iter().any(|gone| path.is_within(gone));
         while let Some(tab) = self.tabs()?.into_iter().find(|t| !t.is_unsaved && is_gone(&t.path)) {
             self.close_tab(&tab)?;
-            moved.extend(fate(&tab.path));
+            self.person.as_mut().expect("it has tabs").closed.push(tab.path);
         }
+        Ok(())
+    }
+
+    fn close_gone_scripts(&mut self, steps: &[Step]) -> Result<()> {
         let scripts: Vec<String> = self.ask_tabs("open_scripts", args![])?.to()?;
         let dock: Object =
             self.engine.call("EditorInterface", "get_file_system_dock", args![])?.to()?;
-        let gone = scripts.iter().filter(|name| ResPath::parse(name).is_ok_and(|p| is_gone(&p)));
+        let is_gone = |path: ResPath| fate(&path, steps) != Some(path);
+        let gone = scripts.iter().filter(|name| ResPath::parse(name).is_ok_and(is_gone));
         self.engine.call_all(
             gone.map(|name| Call::new(dock, "emit_signal", args!["file_removed", name])),
         )?;
-        Ok(moved)
+        Ok(())
     }
+}
+
+/// Where a file is after these steps, unless they remove it.
+fn fate(path: &ResPath, steps: &[Step]) -> Option<ResPath> {
+    steps.iter().try_fold(path.clone(), |at, step| match step {
+        Step::Move { from, to } => Some(at.moved(from, to).unwrap_or(at)),
+        Step::Write { path, after: None, .. } if at == *path => None,
+        _ => Some(at),
+    })
 }
 
 /// Such as `node_set_property in level.tscn`.
