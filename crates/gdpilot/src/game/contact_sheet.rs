@@ -2,7 +2,7 @@
 
 use image::{DynamicImage, Rgb, RgbImage, imageops};
 
-use super::picture::MAX_INLINE_SIDE;
+use super::shot::MAX_INLINE_SIDE;
 
 const GAP: u32 = 4;
 /// Each digit is five rows of three dots, read from the top left.

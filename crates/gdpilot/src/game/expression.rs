@@ -6,7 +6,7 @@
 use gdpilot_engine::{Call, Condition, Object, Type, Variant, args};
 use serde_json::Value;
 
-use super::Play;
+use super::{Play, shortened};
 use crate::codes::{EXECUTE_FAILED, PARSE_ERROR};
 use crate::error::{Error, Result};
 use crate::snippet::tokens::{Kind, Token, split_at, tokens};
@@ -77,9 +77,7 @@ impl Play<'_> {
         };
         let seen = sides.iter().copied().filter(is_variable).filter_map(|side| {
             let value = self.evaluate(side).ok().filter(|v| sides.len() > 1 || *v != false)?;
-            let value = value.to_string();
-            let cut = value.floor_char_boundary(MAX_SHOWN_BYTES);
-            Some(format!("{side} is {}{}", &value[..cut], if cut < value.len() { "…" } else { "" }))
+            Some(format!("{side} is {}", shortened(&value.to_string(), MAX_SHOWN_BYTES)))
         });
         match Vec::from_iter(seen).join(", and ") {
             seen if seen.is_empty() => seen,

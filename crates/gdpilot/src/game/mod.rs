@@ -12,6 +12,7 @@ mod registry;
 mod reload;
 mod screen;
 mod search;
+mod shot;
 mod start;
 mod state;
 mod twin;
@@ -27,7 +28,7 @@ use gdpilot_project::{Project, ResPath};
 pub use history::{Act, Moment};
 pub use input::InputEvent;
 use input::Inputs;
-pub use picture::{Shot, ShotOptions};
+pub use shot::{Shot, ShotOptions};
 pub use registry::{GameStatus, Games};
 use schemars::JsonSchema;
 pub use screen::Widget;
@@ -247,4 +248,9 @@ impl Drop for Play<'_> {
             self.game.engine.done();
         }
     }
+}
+
+fn shortened(text: &str, max_bytes: usize) -> String {
+    let cut = text.floor_char_boundary(max_bytes);
+    format!("{}{}", &text[..cut], if cut < text.len() { "…" } else { "" })
 }

@@ -6,7 +6,7 @@ use gdpilot_engine::{Object, Variant};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Play;
+use super::{Play, shortened};
 use super::input::PIXELS_TO_WINDOW;
 use crate::codes::{NOT_FOUND, NOT_UNIQUE};
 use crate::error::{Error, Result};
@@ -94,9 +94,7 @@ impl Play<'_> {
             let texts = self.for_each(formula, &Vec::from_iter(kind.iter().map(|w| w.object)))?;
             for (widget, text) in kind.into_iter().zip(texts) {
                 let text = text.as_str().unwrap_or_default().trim();
-                let cut = text.floor_char_boundary(MAX_TEXT_BYTES);
-                let more = if cut < text.len() { "…" } else { "" };
-                widget.text = (cut > 0).then(|| format!("{}{more}", &text[..cut]));
+                widget.text = (!text.is_empty()).then(|| shortened(text, MAX_TEXT_BYTES));
             }
         }
         let widgets = widgets.into_iter().map(|(widget, _)| widget);
