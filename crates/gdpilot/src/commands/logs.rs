@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::codes::{GAME_NOT_RUNNING, INVALID_PARAMS};
+use crate::codes::{GAME_NOT_RUNNING, INVALID_PARAMS, LOG_UNAVAILABLE};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::Problem;
@@ -38,6 +38,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
             console,
         )
         .danger(Danger::Safe)
+        .errors(&[LOG_UNAVAILABLE])
         .when_headless(
             "Adds `headless_hint` whenever `level_filter` has `error` or `text_filter` is set.",
         )
@@ -139,9 +140,18 @@ fn is_progress(entry: &Entry) -> bool {
         && [" ] \x1b[90m\x1b[1m", "[ DONE ]\x1b"].iter().any(|mark| entry.message.contains(mark))
 }
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Source {
+    Buffer,
+    File,
+}
+
 #[derive(Deserialize, JsonSchema)]
 struct GameQuery {
     game: Option<u64>,
+    /// A game has one log, which both name.
+    source: Option<Source>,
     #[serde(flatten)]
     query: Query,
 }
@@ -150,6 +160,7 @@ struct GameQuery {
 struct GameLog {
     game: u64,
     running: bool,
+    source: Source,
     lines: Vec<Line>,
     #[serde(flatten)]
     page: Page,
@@ -158,12 +169,23 @@ struct GameLog {
 fn game_log(session: &mut Session, args: GameQuery) -> Result<GameLog> {
     session.host.games.read_log(args.game, session.caller, |log, game, running| {
         let (lines, page) = args.query.page(log)?;
-        Ok(GameLog { game, running, lines, page })
+        Ok(GameLog { game, running, source: args.source.unwrap_or(Source::Buffer), lines, page })
     })?
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ConsoleQuery {
+    #[serde(flatten)]
+    query: Query,
+    /// file: the game's log instead.
+    source: Option<Source>,
+    /// First forget the editor's old lines.
+    clear_buffer: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Console {
+    source: Source,
     entries: Vec<Line>,
     #[serde(flatten)]
     page: Page,
@@ -172,14 +194,29 @@ struct Console {
     headless_hint: Option<&'static str>,
 }
 
-fn console(session: &mut Session, query: Query) -> Result<Console> {
+fn console(session: &mut Session, args: ConsoleQuery) -> Result<Console> {
+    let (query, source) = (args.query, args.source.unwrap_or(Source::Buffer));
+    if args.clear_buffer == Some(true)
+        && let Some(log) = session.workspace()?.running_editor_log()
+    {
+        log.clear();
+    }
+    if source == Source::File {
+        let read = session.host.games.read_log(None, session.caller, |log, _, _| query.page(log));
+        let (entries, page) = read.map_err(|error| match error.is(GAME_NOT_RUNNING) {
+            true => Error::new(LOG_UNAVAILABLE, "source=file is a game's log, and none has run.")
+                .suggest("For the editor's own output, use source=buffer."),
+            false => error,
+        })??;
+        return Ok(Console { source, entries, page, headless_hint: None });
+    }
     let mut work = session.workspace()?;
     let editor = work.revalidated_editor()?;
     let (entries, page) = query.page(editor.log())?;
     let seeks_errors = query.level_filter.iter().flatten().any(|level| *level == Level::Error)
         || query.text_filter.is_some_and(|text| !text.is_empty());
     let headless_hint = (editor.handshake().headless && seeks_errors).then_some(HEADLESS_HINT);
-    Ok(Console { entries, page, headless_hint })
+    Ok(Console { source, entries, page, headless_hint })
 }
 
 fn text(lines: &Value) -> String {

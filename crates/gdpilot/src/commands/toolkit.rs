@@ -2,8 +2,6 @@
 
 pub const IGNORED: &[(&str, &[&str])] = &[
     ("asset_import", &["wait_for_scan_ms"]),
-    ("debugger_get_log", &["source"]),
-    ("editor_get_console", &["source", "clear_buffer"]),
     ("editor_screenshot", &["force_foreground_editor"]),
     ("game_start", &["wait_for_runtime", "runtime_poll"]),
     ("input_simulate", &["summary"]),

@@ -6,8 +6,8 @@ use gdpilot_engine::{Object, Variant};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Play, shortened};
 use super::input::PIXELS_TO_WINDOW;
+use super::{Play, shortened};
 use crate::codes::{NOT_FOUND, NOT_UNIQUE};
 use crate::error::{Error, Result};
 use crate::live::Node;

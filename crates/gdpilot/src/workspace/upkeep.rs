@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem;
 use std::time::{Instant, SystemTime};
 
-use gdpilot_engine::{Engine, args};
+use gdpilot_engine::{Engine, Log, args};
 use gdpilot_project::{Change, ChangeKind, ResPath};
 
 use super::{Work, Workspace};
@@ -39,6 +39,11 @@ impl Work<'_> {
         let scripts: Vec<_> = paths.iter().filter(|path| path.has_extension(&["gd"])).collect();
         editor.judge(project, index).examine(&scripts, self.caller)?;
         Ok(&mut editor.engine)
+    }
+
+    /// The log as it stands, before the editor is told of any change.
+    pub fn running_editor_log(&mut self) -> Option<&mut Log> {
+        self.space.editor.ready().map(|editor| editor.engine.log_mut())
     }
 
     /// Has the editor take these files as changed, whatever the watcher has seen.

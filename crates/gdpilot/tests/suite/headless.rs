@@ -57,6 +57,10 @@ fn each_guard_follows_the_handshake() {
     assert_eq!(places, ["res://new.gd:4", "res://user.gd:2"]);
     assert!(page["entries"].to_string().contains("Expected function name"), "{page:#}");
     assert_eq!(errors_after(&mut sandbox, &page["next_id"]).1["returned"], 0);
+    sandbox.write("new.gd", "extends Node\nfunc (\n");
+    sandbox.ok("editor_get_console", json!({ "clear_buffer": true }));
+    assert_eq!(errors_after(&mut sandbox, &json!(0)).0, ["res://new.gd:2"]);
+    sandbox.fails("editor_get_console", json!({ "source": "file" }), "LOG_UNAVAILABLE");
 
     let call = |method| json!({ "scene": "s.tscn", "node_path": ".", "method_name": method });
     sandbox.ok("node_call_method", call("greet"));
@@ -85,6 +89,9 @@ fn each_guard_follows_the_handshake() {
     }
     sandbox.ok("game_start", json!({ "scene_path": "s.tscn", "display": "none" }));
     sandbox.fails("runtime_screenshot", json!({}), "HEADLESS_UNSUPPORTED");
+    sandbox.ok("execute_code", json!({ "code": "print('played')" }));
+    let played = sandbox.ok("editor_get_console", json!({ "source": "file" }));
+    assert_eq!(played["entries"][0]["message"], "played");
 }
 
 fn share_of(shot: &Value, is_wanted: fn([u8; 3]) -> bool) -> f64 {
