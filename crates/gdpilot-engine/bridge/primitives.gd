@@ -3,11 +3,12 @@ extends RefCounted
 ## What the host cannot do with single method calls, or not fast enough.
 
 
-## One row per node, parents first. A negative `max_depth` has no limit.
+## Three numbers and four words for each node, parents first. A negative `max_depth` has no limit.
 func walk(root: Node, max_depth: int) -> Array:
-	var rows: Array = []
-	_walk(root, 0, max_depth, rows)
-	return rows
+	var numbers: Array = []
+	var words: Array = []
+	_walk([root], 0, max_depth, numbers, words)
+	return [PackedInt64Array(numbers), PackedStringArray(words)]
 
 
 ## For each object, the values of its properties that have a `usage` bit or one of the `names`.
@@ -108,14 +109,20 @@ func color(text: String) -> Variant:
 	return found
 
 
-func _walk(node: Node, depth: int, max_depth: int, rows: Array) -> void:
-	var script: Script = node.get_script()
-	var script_path: String = script.resource_path if script else ""
-	var count: int = node.get_child_count()
-	rows.append([node, depth, node.name, node.get_class(), script_path, node.scene_file_path, count])
-	if count > 0 and depth != max_depth:
-		for child: Node in node.get_children():
-			_walk(child, depth + 1, max_depth, rows)
+# An Array for each node would take twice as long.
+func _walk(nodes: Array[Node], depth: int, max_depth: int, numbers: Array, words: Array) -> void:
+	for node: Node in nodes:
+		var script: Script = node.get_script()
+		var count: int = node.get_child_count()
+		numbers.append(node.get_instance_id())
+		numbers.append(depth)
+		numbers.append(count)
+		words.append(node.get_name())
+		words.append(node.get_class())
+		words.append(script.resource_path if script else "")
+		words.append(node.get_scene_file_path())
+		if count > 0 and depth != max_depth:
+			_walk(node.get_children(), depth + 1, max_depth, numbers, words)
 
 
 func _variable_names(script: Script) -> PackedStringArray:

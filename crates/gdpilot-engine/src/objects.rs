@@ -15,22 +15,6 @@ pub struct NodeRow {
     pub child_count: usize,
 }
 
-impl TryFrom<Variant> for NodeRow {
-    type Error = Error;
-    fn try_from(row: Variant) -> Result<Self> {
-        let [node, depth, name, class, script, scene_file, child_count] = row.into_tuple()?;
-        Ok(Self {
-            node: node.to()?,
-            depth: depth.to::<i64>()? as usize,
-            name: name.to()?,
-            class: class.to()?,
-            script: script.to()?,
-            scene_file: scene_file.to()?,
-            child_count: child_count.to::<i64>()? as usize,
-        })
-    }
-}
-
 impl Engine {
     pub fn get(&mut self, object: Object, property: &str) -> Result<Variant> {
         self.call(object, "get", args![property])
@@ -38,7 +22,7 @@ impl Engine {
 
     /// Sets a property, giving an array or dictionary the element type of the one it replaces.
     pub fn set(&mut self, object: Object, property: &str, value: impl Into<Variant>) -> Result<()> {
-        self.call(self.primitives, "assign", args![object, property, value.into()]).map(drop)
+        self.primitive("assign", args![object, property, value.into()]).map(drop)
     }
 
     /// Asks `ClassDB` once. Only a no can change, when an extension is loaded.
@@ -83,17 +67,31 @@ impl Engine {
 
     /// The property's entry in `get_property_list`, or null.
     pub fn declaration(&mut self, object: Object, property: &str) -> Result<Variant> {
-        self.call(self.primitives, "declaration", args![object, property])
+        self.primitive("declaration", args![object, property])
     }
 
     /// The colour with this name or hex code, or null.
     pub fn color(&mut self, text: &str) -> Result<Variant> {
-        self.call(self.primitives, "color", args![text])
+        self.primitive("color", args![text])
     }
 
     /// The node and its descendants, parents first. A negative `max_depth` has no limit.
     pub fn walk(&mut self, root: Object, max_depth: i64) -> Result<Vec<NodeRow>> {
-        self.call(self.primitives, "walk", args![root, max_depth])?.to()
+        let [numbers, words] = self.primitive("walk", args![root, max_depth])?.into_tuple()?;
+        let (numbers, mut words) = (numbers.to::<Vec<i64>>()?, words.into_items()?.into_iter());
+        let mut word = || words.next().unwrap_or_default().to();
+        let rows = numbers.as_chunks().0.iter().map(|&[id, depth, child_count]| {
+            Ok(NodeRow {
+                node: Object(id as u64),
+                depth: depth as usize,
+                name: word()?,
+                class: word()?,
+                script: word()?,
+                scene_file: word()?,
+                child_count: child_count as usize,
+            })
+        });
+        rows.collect()
     }
 
     /// For each object, a dictionary of the properties with a `usage` bit or one of the `names`.
@@ -106,7 +104,6 @@ impl Engine {
     ) -> Result<Vec<Variant>> {
         let objects: Vec<_> = objects.into_iter().map(Variant::from).collect();
         let names: Vec<_> = names.iter().copied().map(Variant::from).collect();
-        self.call(self.primitives, "values", args![objects, usage, names, skip_defaults])?
-            .into_items()
+        self.primitive("values", args![objects, usage, names, skip_defaults])?.into_items()
     }
 }
