@@ -4,6 +4,7 @@
 //! on the way to the disk: no file with unsaved changes is written, and each call's writes are
 //! shown as one step of the undo history.
 
+mod resources;
 mod showing;
 mod tabs;
 

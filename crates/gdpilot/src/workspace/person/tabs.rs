@@ -6,6 +6,7 @@ use gdpilot_engine::{Call, Object, Variant, args};
 use gdpilot_project::{ResPath, Step};
 use gdpilot_text::Document;
 
+use super::resources::is_as_saved;
 use crate::codes::{SAVE_FAILED, UNSAVED_CHANGES};
 use crate::error::{Error, Result};
 use crate::workspace::editor::Editor;
@@ -128,9 +129,18 @@ impl Editor {
         }
         let cached = |part: &String| Call::new("ResourceLoader", "get_cached_ref", args![part]);
         let objects = self.engine.call_all(parts.iter().map(cached))?;
-        for (part, object) in parts.into_iter().zip(objects).filter(|(_, o)| *o != Variant::Nil) {
+        let mut with_flagged_parts = BTreeSet::new();
+        for (part, object) in parts.iter().zip(objects).filter(|(_, o)| *o != Variant::Nil) {
             if self.engine.call("EditorInterface", "is_object_edited", vec![object])?.to()? {
-                names.push(part);
+                match part.split_once("::") {
+                    Some((file, _)) => _ = with_flagged_parts.insert(file),
+                    None => names.push(part.clone()),
+                }
+            }
+        }
+        for file in with_flagged_parts {
+            if !is_as_saved(&mut self.engine, file)? {
+                names.push(file.to_owned());
             }
         }
         let files = names.iter().filter_map(|name| name.split("::").next());

@@ -121,6 +121,21 @@ pub fn users_follow_an_animation(sandbox: &mut Sandbox) {
         "load('res://gait.tres').get_blend_point_node(0).animation == 'dash'
         player.autoplay == '' and player.get('blend_times') == [] and player.animation_get_next('stop') == ''",
     );
+    if sandbox.ok("status", json!({}))["editor"]["headless"] == false {
+        a_person_s_change_to_part_of_a_file_is_kept(sandbox);
+    }
+}
+
+/// The engine flags every part of a loaded file as edited, which did not stop the renames above.
+fn a_person_s_change_to_part_of_a_file_is_kept(sandbox: &mut Sandbox) {
+    let declared = r#"const GDPILOT_TOOL = {"name": "gait_touch", "description": "Change it."}"#;
+    let run =
+        "func run(_args): load('res://gait.tres').get_blend_point_node(0).set('play_mode', 1)";
+    sandbox.write("gdpilot_tools/touch.gd", format!("@tool\n{declared}\n{run}\n"));
+    sandbox.ok("scene_get_tree", json!({ "scene": "hero.tscn" }));
+    sandbox.ok("gait_touch", json!({}));
+    let change = json!({ "file_path": "gait.tres", "properties": { "sync": true } });
+    sandbox.fails("resource_write", change, "UNSAVED_CHANGES");
 }
 
 fn a_level_directs_the_hero(sandbox: &mut Sandbox) {
