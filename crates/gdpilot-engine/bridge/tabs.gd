@@ -44,10 +44,6 @@ func scenes() -> Array:
 	return rows
 
 
-func update_autoloads() -> void:
-	find(_editor, "EditorAutoloadSettings").call("update_autoload")
-
-
 func open_scripts() -> Array:
 	return _script_editors().keys()
 

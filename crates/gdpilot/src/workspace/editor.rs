@@ -137,6 +137,13 @@ impl Editor {
     }
 }
 
+/// The editor's own plugins, docks and dialogs of this class.
+pub(super) fn editor_parts(engine: &mut Engine, class: &str) -> Result<Vec<Object>> {
+    let base: Object = engine.call("EditorInterface", "get_base_control", args![])?.to()?;
+    let editor: Object = engine.call(base, "get_parent", args![])?.to()?;
+    Ok(engine.call(editor, "find_children", args!["*", class, true, false])?.to()?)
+}
+
 pub(super) fn await_scan(engine: &mut Engine, filesystem: Object) -> Result<()> {
     while engine.call(filesystem, "is_scanning", args![])?.to()? {
         engine.run(1, Duration::MAX, None)?;

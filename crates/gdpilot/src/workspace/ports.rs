@@ -3,7 +3,7 @@
 use gdpilot_engine::{Call, Engine, Object, args};
 
 use super::Work;
-use super::editor::Kind;
+use super::editor::{Kind, editor_parts};
 use crate::error::Result;
 
 const LOOPBACK: &str = "127.0.0.1";
@@ -12,7 +12,7 @@ const NOWHERE: &str = "192.0.2.1";
 const NOTIFICATION_EDITOR_SETTINGS_CHANGED: i32 = 10_000;
 
 pub fn close_all(engine: &mut Engine) -> Result<()> {
-    for adapter in plugins(engine, "DebugAdapterServer")? {
+    for adapter in editor_parts(engine, "DebugAdapterServer")? {
         let parent: Object = engine.call(adapter, "get_parent", args![])?.to()?;
         engine.call(parent, "remove_child", args![adapter])?;
     }
@@ -36,13 +36,6 @@ fn move_language_server(engine: &mut Engine, address: &str) -> Result<()> {
     engine.call(settings, "set_setting", args!["network/language_server/remote_host", address])?;
     let tell =
         |server| Call::new(server, "notification", args![NOTIFICATION_EDITOR_SETTINGS_CHANGED]);
-    let servers = plugins(engine, "GDScriptLanguageServer")?;
+    let servers = editor_parts(engine, "GDScriptLanguageServer")?;
     Ok(engine.call_all(servers.into_iter().map(tell)).map(drop)?)
-}
-
-/// The editor's built-in plugins are the siblings of its base control.
-fn plugins(engine: &mut Engine, class: &str) -> Result<Vec<Object>> {
-    let base: Object = engine.call("EditorInterface", "get_base_control", args![])?.to()?;
-    let editor: Object = engine.call(base, "get_parent", args![])?.to()?;
-    Ok(engine.call(editor, "find_children", args!["*", class, false, false])?.to()?)
 }

@@ -2,26 +2,27 @@
 
 use std::collections::BTreeSet;
 
-use gdpilot_engine::{Variant, args};
+use gdpilot_engine::{Call, Variant, args};
 use gdpilot_project::{Edit, ResPath, Settings};
 use gdpilot_text::{Document, Literal};
 
 use super::Work;
-use super::editor::{Editor, Kind};
+use super::editor::{Editor, Kind, editor_parts};
+use super::loader::load_errors;
 use crate::codes::INVALID_VALUE;
 use crate::error::{Error, Result};
 use crate::live::LiveTree;
 
 /// Sections of `project.godot` that the editor only reads as it starts.
-const READ_AT_START: &[&str] = &[
-    "autoload",
-    "debug",
-    "editor",
-    "editor_plugins",
-    "filesystem",
-    "importer_defaults",
-    "shader_globals",
-];
+const READ_AT_START: &[&str] =
+    &["debug", "editor", "editor_plugins", "filesystem", "importer_defaults", "shader_globals"];
+
+/// What is left to do once an editor has been told of changed settings.
+#[derive(Default)]
+pub struct Aftermath {
+    pub needs_restart: bool,
+    pub has_new_autoloads: bool,
+}
 
 impl Work<'_> {
     /// A config file, with the earlier writes of a dry run.
@@ -64,8 +65,7 @@ impl Work<'_> {
 }
 
 impl Editor {
-    /// Returns false if a changed setting needs a restart.
-    pub(super) fn adopt_settings(&mut self, settings: Settings) -> Result<bool> {
+    pub(super) fn adopt_settings(&mut self, settings: Settings) -> Result<Aftermath> {
         let entries = |settings: &Settings| -> BTreeSet<(String, String, String)> {
             let sections = settings.document().sections();
             let entries = sections.flat_map(|section| {
@@ -75,12 +75,14 @@ impl Editor {
         };
         let (old, new) = (entries(&self.settings), entries(&settings));
         let changed: BTreeSet<_> = old.symmetric_difference(&new).map(|entry| &*entry.0).collect();
-        // A person's editor can be told of autoloads, and is not the one that reports warnings.
-        let is_told =
-            |section: &str| self.person.is_some() && ["autoload", "debug"].contains(&section);
-        let needs_restart = changed.iter().any(|s| READ_AT_START.contains(s) && !is_told(s));
-        if needs_restart && self.kind != Kind::Attached {
-            return Ok(false);
+        // A person's editor is not the one that reports warnings.
+        let matters = |section: &str| self.person.is_none() || section != "debug";
+        let aftermath = Aftermath {
+            needs_restart: changed.iter().any(|s| READ_AT_START.contains(s) && matters(s)),
+            has_new_autoloads: changed.contains("autoload"),
+        };
+        if aftermath.needs_restart && self.kind != Kind::Attached {
+            return Ok(aftermath);
         }
         let file = self.engine.create("ConfigFile")?;
         self.engine.call(file, "load", args![ResPath::project_file().as_str()])?;
@@ -93,11 +95,17 @@ impl Editor {
             };
             self.engine.call("ProjectSettings", "set_setting", args![name, value])?;
         }
-        if changed.contains("autoload") {
-            self.ask_tabs("update_autoloads", args![])?;
-        }
         self.settings = settings;
-        Ok(!needs_restart)
+        Ok(aftermath)
+    }
+
+    /// Returns false if one could not be made, which leaves its name unknown to the compiler.
+    pub(super) fn update_autoloads(&mut self) -> Result<bool> {
+        let mark = self.engine.log().last_id();
+        let pages = editor_parts(&mut self.engine, "EditorAutoloadSettings")?;
+        self.engine
+            .call_all(pages.iter().map(|page| Call::new(*page, "update_autoload", args![])))?;
+        Ok(!pages.is_empty() && load_errors(&self.engine, mark).is_none())
     }
 }
 

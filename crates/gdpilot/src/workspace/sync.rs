@@ -11,6 +11,7 @@ use gdpilot_project::{ChangeKind, ResPath};
 use super::editor::{Editor, Kind};
 use super::file_index::NATIVE;
 use super::loader::CACHE_MODE_REPLACE;
+use super::settings::Aftermath;
 use super::slot::Slot;
 use super::{Work, Workspace};
 use crate::error::Result;
@@ -40,9 +41,12 @@ impl Work<'_> {
         let backlog = mem::take(&mut self.space.backlog);
         let Workspace { editor, launcher, index, .. } = &mut *self.space;
         let (editor, project) = (editor.started(), &launcher.project);
-        let has_settings = !backlog.changes.contains_key(&ResPath::project_file())
-            || editor.adopt_settings(project.settings()?)?;
-        if !has_settings
+        let Aftermath { needs_restart, has_new_autoloads } =
+            match backlog.changes.contains_key(&ResPath::project_file()) {
+                true => editor.adopt_settings(project.settings()?)?,
+                false => Aftermath::default(),
+            };
+        if needs_restart
             || backlog.changes.keys().any(|path| path.has_extension(&["gdextension"]))
             || !project.root().join(".godot/imported").exists()
         {
@@ -88,9 +92,13 @@ impl Work<'_> {
         if let Some(path) = buses.filter(|path| backlog.changes.contains_key(path)) {
             editor.adopt_buses(project, &path)?;
         }
+        if has_new_autoloads && !editor.update_autoloads()? && editor.kind != Kind::Attached {
+            return Ok(false);
+        }
         let is_script = |path: &&ResPath| path.has_extension(&["gd"]);
-        // The settings that the compiler reads are among those that need a new editor.
-        if !has_settings || backlog.changes.keys().any(|path| *path != ResPath::project_file()) {
+        // The compiler reads no other setting that an editor can be told of.
+        if has_new_autoloads || backlog.changes.keys().any(|path| *path != ResPath::project_file())
+        {
             editor.stale_scripts.extend(backlog.affected.iter().filter(is_script).cloned());
         }
         // Other scripts compile against the loaded copies, so the changed ones cannot wait.

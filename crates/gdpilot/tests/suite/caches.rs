@@ -35,6 +35,8 @@ const BREAKS: &[(&str, &str, &str)] = &[
     ("state.gd", "-> int:\n\treturn 0", "-> String:\n\treturn \"\""),
     ("stats.gd", "Stats", "Facts"),
     ("project.godot", "state.gd", "other_state.gd"),
+    ("project.godot", "State=", "Status="),
+    ("project.godot", "*res", "res"),
 ];
 
 /// In this file, this text becomes that, and this property of the instance goes from 1 to 2.
@@ -63,10 +65,24 @@ fn each_break_is_seen_and_so_is_its_repair(project: &Sandbox) {
     }
 }
 
+fn an_autoload_that_was_broken_when_added_is_known_once_mended(project: &Sandbox) {
+    project.write("music.gd", "extends Node\nfunc play(:\n");
+    project.write("project.godot", project.read("project.godot") + "Music=\"*res://music.gd\"\n");
+    project.write("jukebox.gd", "func start():\n\tMusic.play()\n");
+    assert_eq!(project.cli(&["check", "music.gd"])["ok"], false);
+    project.write("music.gd", "extends Node\nfunc play():\n\tpass\n");
+    data(project.cli(&["check", "jukebox.gd"]));
+}
+
 #[test]
 fn verdicts_scenes_and_imports_follow_what_they_depend_on() {
     let project = Sandbox::new(FILES);
+    data(project.cli(&["editor", "wait-for-idle"]));
+    let editor = || data(project.cli(&["status"]))["editor"]["pid"].take();
+    let first = editor();
     each_break_is_seen_and_so_is_its_repair(&project);
+    assert_eq!(editor(), first, "an editor can be told of autoloads");
+    an_autoload_that_was_broken_when_added_is_known_once_mended(&project);
     for (file, old, new, property) in CHANGES {
         let read = || {
             let line = ["node", "get-property", "Part", property, "--scene", "main.tscn"];
