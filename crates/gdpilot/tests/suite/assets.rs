@@ -34,6 +34,10 @@ fn a_new_project_runs_and_imports_assets() {
     assert_eq!(project.ok("asset_import", import)["status"], "returned");
     assert_eq!(project.fresh_engine("return load('res://art/dot.svg').get_width()"), 16);
     options_change_their_own_lines(&mut project);
+    let misspelt = |dest: &str| json!({ "source_path": outside, "dest_path": dest, "options": { "scale": 2 }, "dry_run": true });
+    project.fails("asset_import", misspelt("second.svg"), "PROPERTY_NOT_FOUND");
+    let first = project.call("asset_import", misspelt("first.webp"));
+    assert_eq!(first["warnings"][0]["code"], "OPTIONS_NOT_CHECKED");
 
     let replacement = |text: &str| json!({ "base64_data": BASE64_STANDARD.encode(text), "dest_path": "art/dot.svg", "if_exists": "replace" });
     project.ok("asset_import", replacement(&svg(10)));

@@ -93,6 +93,31 @@ fn a_scene_is_searched_mapped_and_arranged() {
     };
     assert_eq!(size(json!([[2, 2], -1])), Value::Null);
     assert_eq!(size(json!([[2, 2], 0, [0, 0]])), json!([16.0, 16.0]));
+    for (class, properties, cells, expected) in [
+        (
+            "TileMap",
+            tiles,
+            [json!([0, [2, 2], 0, [0, 0]]), json!([0, [3, 2], 0, [0, 0]])],
+            json!([[32.0, 32.0], [64.0, 48.0]]),
+        ),
+        (
+            "GridMap",
+            json!({ "position": [1, 0, 0] }),
+            [json!([[-1, 0, 0], 0]), json!([[1, 0, 2], 0])],
+            json!([[-1.0, 0.0, 0.0], [5.0, 2.0, 6.0]]),
+        ),
+    ] {
+        project.ok("scene_create_node", json!({ "class_name": class, "properties": properties }));
+        let method = if class == "GridMap" { "set_cell_item" } else { "set_cell" };
+        for args in cells {
+            project.ok(
+                "node_call_method",
+                json!({ "node_path": class, "method_name": method, "args": args }),
+            );
+        }
+        let map = project.ok("scene_spatial_map", json!({ "class": class }));
+        assert_eq!(map["nodes"][0]["bounds"], expected);
+    }
 
     project.write("boss.gd", "extends Foe\n@export var rage := 1\n");
     let swapped =

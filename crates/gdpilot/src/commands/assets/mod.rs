@@ -141,8 +141,11 @@ fn import(session: &mut Session, args: Import) -> Result<Imported> {
         steps.push(Step::Write { path: path.clone(), before, after: Some(bytes) });
         work.perform(steps)?;
         work.import(&path)?;
-        if !caller.dry_run {
+        if !caller.dry_run || work.exists(&path.sidecar("import")) {
             options::change(work, &path, &args.options)?;
+        } else if !args.options.is_empty() && !options::try_on_a_peer(work, &path, &args.options)? {
+            let message = "Only a real import can check the options of the first file of a type.";
+            caller.warn("OPTIONS_NOT_CHECKED", message);
         }
     }
     let class = work.index().class_of(&path).map(str::to_owned);

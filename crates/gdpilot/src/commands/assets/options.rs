@@ -14,6 +14,7 @@ use crate::values::{Expected, show_literal};
 use crate::workspace::Work;
 
 const OPTIONS: &str = "params";
+const PEERS: usize = 20;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GetOptions {
@@ -73,6 +74,38 @@ fn read(work: &mut Work, path: ResPath) -> Result<Options> {
 
 pub fn change(work: &mut Work, asset: &ResPath, options: &Map<String, Value>) -> Result<()> {
     let file = import_file(work, asset)?;
+    let changes = changes(work, &file, asset, options)?;
+    work.edit_config(&asset.sidecar("import"), |file| {
+        changes.iter().for_each(|(name, value)| file.set(OPTIONS, name, value.clone()));
+        Ok(())
+    })?;
+    if changes.is_empty() { Ok(()) } else { work.import(asset) }
+}
+
+/// For a dry run. Only an import tells an asset's options, so they are read from others of its type.
+/// Returns whether there was one.
+pub fn try_on_a_peer(
+    work: &mut Work,
+    asset: &ResPath,
+    options: &Map<String, Value>,
+) -> Result<bool> {
+    let extension = asset.file_name().rsplit('.').next().unwrap_or_default();
+    let peers = work.files().filter_map(ResPath::sidecar_owner);
+    let peers = Vec::from_iter(peers.filter(|peer| peer.has_extension(&[extension])).take(PEERS));
+    let files = peers.iter().filter_map(|peer| work.config(&peer.sidecar("import")).ok());
+    // One that was set to another importer has other options, and as a rule fewer.
+    let fullest = files.max_by_key(|file| file.section(OPTIONS).map(|s| s.properties().count()));
+    let file = fullest.filter(|file| file.section(OPTIONS).is_some());
+    Ok(file.map(|file| changes(work, &file, asset, options)).transpose()?.is_some())
+}
+
+/// The options that differ from those in an `.import` file.
+fn changes<'o>(
+    work: &mut Work,
+    file: &Document,
+    asset: &ResPath,
+    options: &'o Map<String, Value>,
+) -> Result<Vec<(&'o String, Literal)>> {
     let mut changes = Vec::new();
     for (name, value) in options {
         let old = file.get(OPTIONS, name).ok_or_else(|| {
@@ -89,11 +122,7 @@ pub fn change(work: &mut Work, asset: &ResPath, options: &Map<String, Value>) ->
         let value = editor.read_value(value, &like(&old)).map_err(|error| error.at(name))?;
         changes.extend(Some((name, editor.literal(value)?)).filter(|(_, new)| *new != old));
     }
-    work.edit_config(&asset.sidecar("import"), |file| {
-        changes.iter().for_each(|(name, value)| file.set(OPTIONS, name, value.clone()));
-        Ok(())
-    })?;
-    if changes.is_empty() { Ok(()) } else { work.import(asset) }
+    Ok(changes)
 }
 
 /// Importers do not publish their options' types, so the present value stands for its own.

@@ -21,16 +21,22 @@ const EXTENTS: &[(&str, &str)] = &[
     ("Polygon2D", "Transform2D(0, offset) * polygon"),
     ("Line2D", "points"),
     ("Path2D", "curve.tessellate()"),
-    (
-        "TileMapLayer",
-        "[Rect2(map_to_local(get_used_rect().position) - Vector2(tile_set.tile_size) / 2, Vector2(tile_set.tile_size))\
-         .merge(Rect2(map_to_local(get_used_rect().end - Vector2i(1, 1)) - Vector2(tile_set.tile_size) / 2, Vector2(tile_set.tile_size)))]\
-         [int(not get_used_rect().has_area())]",
-    ),
+    ("TileMapLayer", TILES),
+    ("TileMap", TILES),
     ("GeometryInstance3D", "get_aabb()"),
     ("CollisionShape3D", "shape.get_debug_mesh().get_aabb()"),
     ("Path3D", "curve.tessellate()"),
 ];
+/// All four corners count, since an isometric map's are its leftmost, top, rightmost and bottom.
+const TILES: &str = "[Rect2(map_to_local(get_used_rect().position), Vector2())\
+    .expand(map_to_local(get_used_rect().end - Vector2i(1, 1)))\
+    .expand(map_to_local(Vector2i(get_used_rect().position.x, get_used_rect().end.y - 1)))\
+    .expand(map_to_local(Vector2i(get_used_rect().end.x - 1, get_used_rect().position.y)))\
+    .grow_individual(tile_set.tile_size.x / 2.0, tile_set.tile_size.y / 2.0, \
+    tile_set.tile_size.x / 2.0, tile_set.tile_size.y / 2.0)][int(not get_used_rect().has_area())]";
+/// The box of a GridMap's cells, from the lowest and the highest of their coordinates.
+const CELLS: &str = "map.get_global_transform() * AABB(map.map_to_local(Vector3i(low)) - map.cell_size / 2, \
+    (high - low + Vector3(1, 1, 1)) * map.cell_size)";
 /// Bodies and areas are as large as their shapes.
 const SHAPES: [&str; 3] = ["CollisionShape2D", "CollisionPolygon2D", "CollisionShape3D"];
 const TOLERANCE: f64 = 1e-4;
@@ -126,6 +132,13 @@ pub fn place<'a>(scene: &mut LiveTree, survey: &'a Survey) -> Result<Vec<Placed<
         {
             let bounds = Bounds::of(&extent).filter(|bounds| bounds.min != bounds.max);
             placed[at].iter_mut().for_each(|placed| placed.bounds.clone_from(&bounds));
+        }
+    }
+    for (at, cells) in evaluate(scene, survey, "GridMap", "PackedVector3Array(get_used_cells())")? {
+        if let Some((placed, Bounds { min, max })) = placed[at].as_mut().zip(Bounds::of(&cells)) {
+            let [low, high] = [min, max].map(|cell| Variant::Math(Type::Vector3, cell));
+            let inputs = [("map", placed.node.row.node.into()), ("low", low), ("high", high)];
+            placed.bounds = Bounds::of(&scene.engine.evaluate(CELLS, &inputs)?);
         }
     }
     let mut ancestors: Vec<usize> = Vec::new();
