@@ -3,6 +3,7 @@
 mod affected;
 mod assets;
 mod causes;
+mod cycles;
 mod diagnostic;
 mod error;
 mod facts;
@@ -37,7 +38,7 @@ pub use references::{Dependency, Reference};
 pub use res_path::ResPath;
 pub use scene::{
     Breakage, Doubt, NodeScript, Relocation, Repair, Scene, SceneNode, Scenes, duplicate_node,
-    repair_paths,
+    paths_lost_in_merge, repair_paths,
 };
 pub use settings::{Autoload, Settings};
 pub use transaction::{Transaction, touched};

@@ -15,7 +15,7 @@ pub use faults::Doubt;
 use gdpilot_text::{Document, Property, ResourceKind, Section};
 use indexmap::IndexMap;
 pub use node_path::Relocation;
-pub use retarget::{Repair, repair_paths};
+pub use retarget::{Repair, paths_lost_in_merge, repair_paths};
 
 use crate::facts::{Facts, Script, names_in};
 use crate::{Index, Project, ResPath, Result};

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::node_path::{Fate, Paths, Relocation, is_within, join};
-use super::retarget::{animated_node, holders};
+use super::retarget::{agreed_and_disputed, animated_node, holders};
 use super::{Scene, SceneNode, Scenes};
 use crate::ResPath;
 use crate::facts::node_path_literals;
@@ -15,7 +15,7 @@ use crate::facts::node_path_literals;
 /// Instances of instances multiply, so a look at one scene stops after this many nodes.
 const MAX_VISITED: usize = 200_000;
 
-/// A place outside the scene's own text that names the node.
+/// A place that names the node and is left alone: in another file, or shared with other nodes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Breakage {
     pub file: ResPath,
@@ -55,6 +55,8 @@ impl Scenes<'_> {
     pub fn breakage(&self, scene: &Scene, relocation: &Relocation) -> Vec<Breakage> {
         let paths = Paths::new(&scene.document);
         let mut mentions = self.in_scripts(&nodes(&scene.root));
+        let (_, disputed) = agreed_and_disputed(&scene.document, &paths, relocation);
+        mentions.extend(disputed.iter().flat_map(|h| in_value(&scene.path, h.property, &h.base)));
         let mut found = BTreeSet::new();
         for (file, base) in self.animation_files(scene, &paths, relocation) {
             match file.has_extension(&["tres"]).then(|| self.project.document(&file)) {

@@ -39,6 +39,10 @@ impl Scenes<'_> {
                 Diagnostic::error(&scene.path, Some(line), "CYCLIC_SCENE", message),
                 Doubt::Certain,
             ));
+        } else if let Some((line, held)) = self.index().cycle(&scene.path) {
+            let message = format!("{held} leads back to this file, so neither can be loaded.");
+            let fault = Diagnostic::error(&scene.path, line, "CYCLIC_RESOURCE", message);
+            found.push((fault, Doubt::Certain));
         }
         let (mut classes, mut absent) = (BTreeSet::new(), Vec::<String>::new());
         for section in scene.document.sections() {

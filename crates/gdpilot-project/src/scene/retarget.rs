@@ -4,6 +4,7 @@
 //! script that does not compile.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ptr;
 
 use gdpilot_text::{Document, Literal, Property, Reference, ResourceKind, Section, quote};
 use schemars::JsonSchema;
@@ -50,17 +51,20 @@ pub(super) fn animated_node(paths: &Paths, node: &Section, path: &str) -> Option
     paths.target(path, stated.as_ref().map_or("..", |(_, text)| text))
 }
 
-/// Every value that holds a `NodePath`. A resource that nodes share counts for the first.
+/// Every value that holds a `NodePath`. An animation counts for each node that plays it, and any
+/// other resource that nodes share for the first.
 pub(super) fn holders<'a>(scene: &'a Document, paths: &Paths) -> Vec<Holder<'a>> {
     let is_embedded = |resource: &Reference| resource.kind == ResourceKind::Embedded;
     let embedded = scene.sections().filter_map(|s| Some((s.resource().filter(is_embedded)?, s)));
-    let mut unclaimed: HashMap<_, _> = embedded.collect();
-    let mut found = Vec::new();
+    let embedded: HashMap<_, _> = embedded.collect();
+    let (mut found, mut claimed) = (Vec::new(), HashSet::new());
     for (node, path) in scene.sections().filter_map(|node| Some((node, node.node_path()?))) {
         let animated = animated_node(paths, node, &path);
         let mut pending = vec![node];
         while let Some(section) = pending.pop() {
-            pending.extend(section.references().filter_map(|used| unclaimed.remove(&used)));
+            let player = animated.is_some().then_some(ptr::from_ref(node));
+            let used = section.references().filter_map(|used| embedded.get(&used).copied());
+            pending.extend(used.filter(|used| claimed.insert((player, ptr::from_ref(*used)))));
             for property in section.properties().filter(|p| p.raw().contains("NodePath")) {
                 let is_own = section.tag() == "node" && property.key() != "root_motion_track";
                 let base = match (property.key(), &animated) {
@@ -73,6 +77,55 @@ pub(super) fn holders<'a>(scene: &'a Document, paths: &Paths) -> Vec<Holder<'a>>
         }
     }
     found
+}
+
+/// The holders that outlast a relocation, apart from those that share a value and need different
+/// things of it. Those come second.
+pub(super) fn agreed_and_disputed<'a>(
+    scene: &'a Document,
+    paths: &Paths,
+    relocation: &Relocation,
+) -> (Vec<Holder<'a>>, Vec<Holder<'a>>) {
+    let mut holders = holders(scene, paths);
+    holders.retain(|holder| relocation.follow(&holder.node).is_some());
+    let (mut needs, mut disputed) = (HashMap::new(), HashSet::new());
+    for Holder { property, base, .. } in &holders {
+        let literals = node_path_literals(property.raw());
+        let fates =
+            Vec::from_iter(literals.iter().map(|(_, old)| paths.fate(relocation, base, old)));
+        let value = ptr::from_ref(*property);
+        if *needs.entry(value).or_insert_with(|| fates.clone()) != fates {
+            disputed.insert(value);
+        }
+    }
+    holders.into_iter().partition(|holder| !disputed.contains(&ptr::from_ref(holder.property)))
+}
+
+/// Says which paths that one side wrote lead to a node that the other renamed, moved or deleted.
+pub fn paths_lost_in_merge(merged: &Document, sides: [&Document; 2]) -> Vec<String> {
+    let made = |scene: &Document| -> HashSet<String> {
+        scene.sections().filter(|s| !s.is_override()).filter_map(Section::node_path).collect()
+    };
+    let known: HashSet<_> = sides.into_iter().flat_map(made).collect();
+    let lost = |scene: &Document| {
+        let (paths, present, mut lost) = (Paths::new(scene), made(scene), BTreeSet::new());
+        for Holder { property, base, .. } in holders(scene, &paths) {
+            for (_, path) in node_path_literals(property.raw()) {
+                let target = paths.target(&base, path.split(':').next().unwrap_or_default());
+                let gone = target.filter(|node| known.contains(node) && !present.contains(node));
+                lost.extend(gone.map(|node| (property.key().to_owned(), node)));
+            }
+        }
+        lost
+    };
+    let already: HashSet<_> = sides.into_iter().flat_map(lost).collect();
+    let new = lost(merged).into_iter().filter(|path| !already.contains(path));
+    new.map(|(key, node)| {
+        format!(
+            "One side points `{key}` at node `{node}`, which the other renamed, moved or deleted."
+        )
+    })
+    .collect()
 }
 
 /// Repairs `after`, which is `before` with the relocation's node already moved or deleted.
@@ -91,7 +144,8 @@ pub fn repair_paths(
     let mut repairs = Vec::new();
     let mut dead: HashMap<String, (&str, BTreeSet<usize>)> = HashMap::new();
     let mut seen = HashSet::new();
-    for Holder { node, section, property, base } in holders(before, &paths) {
+    let (agreed, _) = agreed_and_disputed(before, &paths, relocation);
+    for Holder { node, section, property, base } in agreed {
         let (key, mut raw) = (property.key(), property.raw().to_owned());
         let Some(place) = name(section).and_then(|name| relocation.follow(&name)) else { continue };
         let Some(target) = sections.get_mut(&place).filter(|_| seen.insert((place.clone(), key)))

@@ -77,3 +77,16 @@ fn each_fault_is_found_once_at_its_line() {
         );
     }
 }
+
+#[test]
+fn resources_that_hold_each_other_are_found() {
+    let game = game();
+    for (file, held) in [("a.tres", "b.tres"), ("b.tres", "a.tres"), ("user.tres", "a.tres")] {
+        let text = format!(
+            "[gd_resource format=3]\n[ext_resource path=\"{held}\" id=\"1\"]\n\
+             [resource]\nnext = ExtResource(\"1\")\n"
+        );
+        game.write(file, text);
+    }
+    assert_eq!(faults(&game), ["a.tres:2 Error CYCLIC_RESOURCE", "b.tres:2 Error CYCLIC_RESOURCE"]);
+}

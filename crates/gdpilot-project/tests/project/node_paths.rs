@@ -1,4 +1,4 @@
-use gdpilot_project::{Index, Relocation, Scenes, repair_paths};
+use gdpilot_project::{Index, Relocation, Scenes, paths_lost_in_merge, repair_paths};
 use gdpilot_text::Document;
 
 use crate::support::{game, path};
@@ -131,4 +131,17 @@ fn each_of_thousands_of_instances_answers_for_its_own_paths() {
     found.retain(|breakage| breakage.file == path("crowd.tscn"));
     assert_eq!(found.len(), 3000);
     assert!(found.iter().all(|breakage| breakage.replacement.as_deref() == Some(".:position")));
+}
+
+#[test]
+fn a_merge_reports_a_new_path_to_a_node_that_the_other_side_renamed() {
+    let rename =
+        |text: &str| text.replace("name=\"Player", "name=\"Mixer").replace("../Player", "../Mixer");
+    let pointed = SCENE.replace("parts =", "boss = NodePath(\"Player\")\nparts =");
+    let [ours, theirs, merged] =
+        [&rename(SCENE), &pointed, &rename(&pointed)].map(|text| Document::parse(text).unwrap());
+    let lost = paths_lost_in_merge(&merged, [&ours, &theirs]);
+    assert!(lost.len() == 1 && lost[0].contains("`boss` at node `Player`"), "{lost:?}");
+    // What was astray on one side already is not the merge's doing.
+    assert_eq!(paths_lost_in_merge(&merged, [&merged, &theirs]), [""; 0]);
 }

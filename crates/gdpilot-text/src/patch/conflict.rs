@@ -10,7 +10,10 @@ pub enum Conflict {
     ChangedTwice(String),
     #[error("Both sides added {0}, with different content.")]
     AddedTwice(String),
-    #[error("One side changed or added {0}, and the other deleted it or the node it belongs to.")]
+    #[error(
+        "One side changed or added {0}, and the other deleted, renamed or moved it or the node it \
+         belongs to."
+    )]
     ChangedAndDeleted(String),
     #[error(
         "The file has no lines that {0} belongs to: the engine made or renamed that node while \

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use gdpilot_project::paths_lost_in_merge;
 use gdpilot_text::{Document, SyntaxError};
 use plainspoken::{Call, Command, Danger, Effect, Warning};
 use schemars::JsonSchema;
@@ -69,19 +70,12 @@ fn merge(call: &Call, args: Merge) -> Result<Merged> {
     let (ours, base, theirs) = (ours?, base?, theirs?);
     let (text, conflicts) = match [&base, &ours, &theirs].map(|text| parse(text)) {
         [Ok(base), Ok(ours), Ok(theirs)] => match gdpilot_text::merge(&base, &ours, &theirs) {
-            Ok(merged) => (merged.to_string(), Vec::new()),
+            Ok(merged) => {
+                marked(merged.to_string(), paths_lost_in_merge(&merged, [&ours, &theirs]))
+            }
             Err(conflicts) => {
-                let conflicts: Vec<_> = conflicts.iter().map(ToString::to_string).collect();
-                // Lines can agree where nodes do not, and the file must not pass for merged.
-                let notes: String =
-                    conflicts.iter().map(|conflict| format!("; {conflict}\n")).collect();
-                (
-                    format!(
-                        "{}\n<<<<<<< conflicts\n{notes}=======\n>>>>>>> conflicts\n",
-                        merge_lines(call, names)?.0
-                    ),
-                    conflicts,
-                )
+                let conflicts = conflicts.iter().map(ToString::to_string).collect();
+                marked(merge_lines(call, names)?.0, conflicts)
             }
         },
         _ => {
@@ -113,6 +107,15 @@ fn merge(call: &Call, args: Merge) -> Result<Merged> {
     Err(Error::new(MERGE_CONFLICT, conflicts.join(" "))
         .suggest("The file has conflict markers. Resolve them, then run gdpilot check on it.")
         .with_data(Merged { conflicts, diff }))
+}
+
+/// Lines can agree where nodes do not, and the file must not then pass for merged.
+fn marked(mut text: String, conflicts: Vec<String>) -> (String, Vec<String>) {
+    if !conflicts.is_empty() {
+        let notes: String = conflicts.iter().map(|conflict| format!("; {conflict}\n")).collect();
+        text += &format!("\n<<<<<<< conflicts\n{notes}=======\n>>>>>>> conflicts\n");
+    }
+    (text, conflicts)
 }
 
 /// Git's own merge, and whether it was clean.

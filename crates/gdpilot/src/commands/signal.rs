@@ -92,6 +92,7 @@ fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
         }
         (Action::Connect, Some(_)) => Some(Status::Returned),
         (Action::Connect, None) => {
+            scene.require_saved(&target)?;
             require_method(&mut scene, &target, &method)?;
             require_fit(&mut scene, (&source, &signal), (&target, &method))?;
             change(&mut scene, "source.connect(name, Callable(target, method), flags)")?

@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use gdpilot_engine::{Object, args};
+use gdpilot_engine::{Call, Object, args};
 use gdpilot_text::{Document, Section};
 
 use super::{LiveTree, Node, Place};
@@ -58,6 +58,11 @@ impl LiveTree<'_> {
         Ok(())
     }
 
+    /// Refuses a node that the game's copy of the scene would not have.
+    pub fn require_saved(&mut self, node: &Node) -> Result<()> {
+        self.closed_instances_around(node).map(drop)
+    }
+
     fn closed_instances_around(&mut self, node: &Node) -> Result<Vec<Object>> {
         let (mut current, mut closed) = (node.object, Vec::new());
         while current != self.root {
@@ -67,9 +72,22 @@ impl LiveTree<'_> {
                     format!("{} is made by a script, and is not saved in the scene.", node.path);
                 Error::new(INVALID_STATE, message).suggest("Change the script that makes it.")
             })?;
-            if current != self.root
-                && !self.engine.call(self.root, "is_editable_instance", args![current])?.to()?
-            {
+            if current == self.root {
+                break;
+            }
+            let [is_placeholder, is_editable] = self.engine.call_each([
+                Call::new(current, "get_scene_instance_load_placeholder", args![]),
+                Call::new(self.root, "is_editable_instance", args![current]),
+            ])?;
+            if is_placeholder.to()? {
+                let message = format!(
+                    "{} is inside a placeholder, which has no nodes when the game loads this scene.",
+                    node.path
+                );
+                return Err(Error::new(INVALID_STATE, message)
+                    .suggest("Change the placeholder itself, or the scene that it stands for."));
+            }
+            if !is_editable.to::<bool>()? {
                 closed.push(current);
             }
         }

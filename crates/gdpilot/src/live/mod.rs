@@ -6,6 +6,7 @@ mod classes;
 mod editable;
 mod methods;
 mod nodes;
+mod pitfalls;
 mod problems;
 mod properties;
 mod scripts;

@@ -97,6 +97,10 @@ impl LiveTree<'_> {
         let mark = self.engine.log().last_id();
         if slot.property == "script" && in_editor {
             self.set_script(slot.object, wanted.clone().to()?)?;
+        } else if let (Some(name), Variant::Nil) = (slot.indexed.strip_prefix("metadata/"), &wanted)
+        {
+            // Setting it would leave the entry in place, with null in it.
+            self.engine.call(slot.object, "remove_meta", args![name])?;
         } else if slot.indexed == slot.property {
             self.engine.set(slot.object, slot.property, wanted.clone())?;
         } else {
@@ -108,6 +112,9 @@ impl LiveTree<'_> {
         let shown = || plain_json(&new, |_| "an object".into());
         let is_kept = is_close(&new, &wanted);
         if !is_kept && new == *old {
+            if slot.property == "unique_name_in_owner" {
+                self.require_free_unique_name(slot.object)?;
+            }
             let why = complaint.map(|text| format!(" It said: {text}")).unwrap_or_default();
             return Err(Error::new(
                 SET_FAILED,
@@ -121,6 +128,9 @@ impl LiveTree<'_> {
             return Err(Error::new(SET_FAILED, "This property is not saved in a file.").suggest(
                 "Set it from a script. A container decides its children's position and size.",
             ));
+        }
+        if new != *old && !is_indirect && slot.indexed == slot.property {
+            self.check_change(slot.object, slot.property, (old, &new))?;
         }
         if !is_kept {
             let message = format!("The engine stored {} as {}.", slot.indexed, shown());
@@ -246,6 +256,7 @@ impl LiveTree<'_> {
         let home = path.split("::").next().unwrap_or_default();
         // A file that is loaded from a copy has its home outside the project.
         if !make_unique && (!home.starts_with("res://") || home == file.as_str()) {
+            self.warn_if_shared(&path, property);
             return Ok(inner);
         }
         if !make_unique {

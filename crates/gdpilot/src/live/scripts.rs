@@ -25,7 +25,14 @@ impl LiveTree<'_> {
                 }
             }
         }
+        let wired = old.map(|old| self.connected_signals(object, old)).transpose()?;
         self.engine.call(object, "set_script", args![script])?;
+        for signal in wired.unwrap_or_default() {
+            if !self.engine.call(object, "has_signal", args![&signal])?.to::<bool>()? {
+                let message = format!("The connections of {signal} went with the old script.");
+                self.caller.warn("CONNECTIONS_DROPPED", message);
+            }
+        }
         let defaults = self.exports(object)?;
         let mut dropped = Vec::new();
         for (name, value) in &chosen {
@@ -42,6 +49,18 @@ impl LiveTree<'_> {
             self.caller.warn("VALUES_DROPPED", format!("These went with the old script: {list}."));
         }
         Ok(())
+    }
+
+    /// Those of the script's signals that the object has connections for.
+    fn connected_signals(&mut self, object: Object, script: Object) -> Result<Vec<String>> {
+        let mut connected = Vec::new();
+        for signal in self.engine.call(script, "get_script_signal_list", args![])?.into_items()? {
+            let name: String = signal.field("name")?;
+            if !self.connections(object, &name)?.is_empty() {
+                connected.push(name);
+            }
+        }
+        Ok(connected)
     }
 
     /// The script variables that a scene would store, with their values.

@@ -7,6 +7,7 @@ mod audio_buses;
 mod backlog;
 mod checker;
 mod compiling;
+mod cycles;
 mod editor;
 mod file_index;
 mod hot_reload;

@@ -4,6 +4,7 @@ use gdpilot_engine::Object;
 use gdpilot_project::{ResPath, Step};
 use gdpilot_text::Document;
 
+use super::cycles::newly_held;
 use super::loader::{Loader, incomplete, load_errors, not_loaded};
 use super::saving::unmergeable;
 use super::snapshots::{Format, parse};
@@ -81,10 +82,12 @@ impl Work<'_> {
         let after = match text {
             _ if changed == base => return Ok(outcome),
             None => changed,
-            Some(text) => gdpilot_text::apply(&parse(&base)?, &parse(&changed)?, &text)
-                .map_err(|conflict| unmergeable(path, &conflict))?
-                .to_string()
-                .into(),
+            Some(text) => {
+                let after = gdpilot_text::apply(&parse(&base)?, &parse(&changed)?, &text)
+                    .map_err(|conflict| unmergeable(path, &conflict))?;
+                self.refuse_cycle(path, &newly_held(path, Some(&text), &after))?;
+                after.to_string().into()
+            }
         };
         self.perform(vec![Step::Write {
             path: path.clone(),
@@ -122,6 +125,9 @@ impl Work<'_> {
         let (object, outcome) = fill(tree, object)?;
         let after =
             Format { path, is_compressed: false, uid: Some(uid) }.snapshot(tree.engine, object)?;
+        if path.has_extension(&["tres"]) {
+            self.refuse_cycle(path, &newly_held(path, None, &parse(&after)?))?;
+        }
         self.perform(vec![Step::Write { path: path.clone(), before, after: Some(after) }])?;
         Ok(outcome)
     }

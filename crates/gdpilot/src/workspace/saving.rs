@@ -14,9 +14,10 @@ use gdpilot_project::{
 };
 use gdpilot_text::{Conflict, Document};
 
+use super::cycles::newly_held;
 use super::scenes::{LoadedScene, Source};
 use super::slot::Slot;
-use super::snapshots::snapshot;
+use super::snapshots::{parse, snapshot};
 use super::{Work, Workspace};
 use crate::codes::SAVE_FAILED;
 use crate::error::{Error, Result};
@@ -183,6 +184,8 @@ impl Work<'_> {
         let (text, scene) = (document.to_string(), &self.loaded()[at]);
         let (path, before) = (scene.path.clone(), scene.source().text.clone());
         let has_changed = before != text;
+        let new_files = newly_held(&path, Some(&scene.source().document), &document);
+        self.refuse_cycle(&path, &new_files)?;
         self.transact(vec![
             Edit { path: path.clone(), before: Some(before), after: Some(text.clone()) }.into(),
         ])?;
@@ -253,7 +256,8 @@ impl Work<'_> {
         let (base, mut file) = scene.merged(&mut editor.engine, &moves)?;
 
         let scenes = Scenes::new(&launcher.project, Some(index));
-        let before = scenes.assume(path, scene.source().document.clone());
+        // Edits do not renumber a document's lines, and these are reported.
+        let before = scenes.assume(path, parse(scene.source().text.as_bytes())?);
         let breakage = scenes.breakage(&before, relocation);
         let repairs = repair_paths(&before.document, &mut file, relocation);
         self.store(at, base, file)?;

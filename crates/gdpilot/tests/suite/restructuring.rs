@@ -137,7 +137,22 @@ fn whatever_points_at_a_node_follows_it() {
     let copy = manage(&mut project, json!({ "action": "duplicate", "node_path": "Twin01" }));
     assert_eq!(copy["path"], "Twin02");
 
+    a_shared_animation_stays_right_for_its_other_player(&mut project);
     random_edits_load_as_they_were_in_memory(&mut project);
+}
+
+fn a_shared_animation_stays_right_for_its_other_player(project: &mut Sandbox) {
+    let nested = HERO.replace("Body/Arm:", "Arm:").replace("Body:", ".:");
+    project.write("hero.tscn", nested.replace("Player\" parent=\".", "Player\" parent=\"Body"));
+    manage(project, json!({ "action": "duplicate", "node_path": "Body" }));
+    let delete = |node: &str| json!({ "scene": "hero.tscn", "node_path": node });
+    let deleted = project.ok("scene_delete_node", delete("Body/Arm"));
+    let track = json!({ "file": "res://hero.tscn", "line": 7, "node_path": "Arm:rotation", "replacement": null });
+    assert!(deleted["may_break"].as_array().unwrap().contains(&track), "{deleted:#}");
+    assert!(project.read("hero.tscn").contains("Arm:rotation"));
+    project.ok("scene_delete_node", delete("Body"));
+    manage(project, json!({ "action": "rename", "node_path": "Body2/Arm", "new_name": "Leg" }));
+    assert!(project.read("hero.tscn").contains("Leg:rotation"));
 }
 
 /// The nodes of a `scene_get_tree` reply, in order.

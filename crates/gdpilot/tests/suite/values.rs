@@ -169,4 +169,76 @@ fn every_type_is_written_by_its_declaration_and_read_back() {
     let shared = sandbox.call("node_set_property", beside);
     assert_eq!(shared["data"]["results"][0]["made_unique"], true, "{shared:#}");
     assert_eq!(shared["warnings"][0]["code"], "ARGUMENTS_IGNORED");
+
+    what_the_game_would_not_see_is_refused(&mut sandbox);
+    what_may_surprise_is_pointed_out(&mut sandbox);
+}
+
+const PART_SCRIPT: &str = "extends Node\nsignal done\n@export var friend: Node\n\
+    @export var next: Resource\n@export var tiny := 0.0\n@export var way: NodePath\n";
+const PART: &str = r#"[gd_scene format=3]
+[ext_resource type="Script" path="res://part.gd" id="1"]
+[node name="Part" type="Node" node_paths=PackedStringArray("friend")]
+script = ExtResource("1")
+friend = NodePath("Inner")
+[node name="Inner" type="Node" parent="."]
+"#;
+const WHOLE: &str = r#"[gd_scene format=3]
+[ext_resource type="PackedScene" path="res://part.tscn" id="1"]
+[sub_resource type="CircleShape2D" id="round"]
+[node name="Whole" type="Node"]
+metadata/note = 1
+[node name="Part" parent="." instance=ExtResource("1")]
+[node name="Later" parent="." instance_placeholder="res://part.tscn"]
+[node name="A" type="CollisionShape2D" parent="."]
+shape = SubResource("round")
+[node name="B" type="CollisionShape2D" parent="."]
+unique_name_in_owner = true
+shape = SubResource("round")
+[connection signal="done" from="Part" to="." method="print_tree"]
+"#;
+
+fn what_the_game_would_not_see_is_refused(sandbox: &mut Sandbox) {
+    sandbox.write("part.gd", PART_SCRIPT);
+    for (file, text) in [("part.tscn", PART), ("other.tscn", PART), ("whole.tscn", WHOLE)] {
+        sandbox.write(file, text);
+    }
+    sandbox.ok("scene_open", json!({ "file_path": "whole.tscn" }));
+    for (args, code) in [
+        (assignment("Part", "friend", Value::Null), "SET_FAILED"),
+        (assignment("Part", "tiny", 1e-7), "SET_FAILED"),
+        (assignment("Later/Inner", "process_priority", 1), "INVALID_STATE"),
+        (assignment("Part", "next", "res://whole.tscn"), "INVALID_PARAMS"),
+    ] {
+        sandbox.fails("node_set_property", args, code);
+    }
+    let wire = json!({ "action": "connect", "node_path": ".", "signal_name": "ready", "target_path": "Later/Inner", "method_name": "print_tree" });
+    sandbox.fails("signal_manage", wire, "INVALID_STATE");
+    let link = |from: &str, to: &str| json!({ "tool": "node_set_property", "args": { "scene": from, "node_path": ".", "property": "next", "value": to } });
+    let both_ways = [link("part.tscn", "other.tscn"), link("other.tscn", "part.tscn")];
+    sandbox.fails("batch", json!({ "calls": both_ways }), "INVALID_PARAMS");
+    let pass = |file: &str, next: Value| json!({ "file_path": file, "type": "StandardMaterial3D", "properties": { "next_pass": next } });
+    sandbox.ok("resource_write", pass("first.tres", Value::Null));
+    sandbox.ok("resource_write", pass("second.tres", "first.tres".into()));
+    sandbox.fails("resource_write", pass("first.tres", "second.tres".into()), "INVALID_PARAMS");
+}
+
+fn what_may_surprise_is_pointed_out(sandbox: &mut Sandbox) {
+    let namesake =
+        json!({ "class_name": "Node", "parent_path": "A", "node_name": "B", "unique_name": true });
+    let refusal = sandbox.fails("scene_create_node", namesake, "SET_FAILED");
+    assert!(refusal["error"]["message"].to_string().contains("B is %B already"), "{refusal:#}");
+    let mut warning = |tool: &str, args: Value| {
+        let reply = sandbox.call(tool, args);
+        assert_eq!(reply["ok"], true, "{reply:#}");
+        reply["warnings"][0]["message"].as_str().unwrap_or_default().to_owned()
+    };
+    let set = "node_set_property";
+    assert!(warning(set, assignment("Part", "way", "A")).ends_with("give \"../A\"."));
+    assert_eq!(warning(set, assignment("Part", "way", "../A")), "");
+    assert!(warning(set, assignment("A", "shape:radius", 3)).contains("shared by 2"));
+    assert_eq!(warning(set, assignment(".", "metadata/note", Value::Null)), "");
+    let detach = json!({ "node_path": "Part", "script_path": "" });
+    assert!(warning("node_set_script", detach).contains("connections of done"));
+    assert!(!sandbox.read("whole.tscn").contains("metadata"));
 }

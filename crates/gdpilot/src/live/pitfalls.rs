@@ -1,0 +1,107 @@
+//! Writes that the editor takes, and that would not do in the game what they seem to.
+
+use gdpilot_engine::{Call, Object, Variant, args};
+
+use super::{LiveTree, Place};
+use crate::codes::SET_FAILED;
+use crate::error::{Error, Result};
+
+/// The engine takes floats that are nearer than this for equal.
+const EPSILON: f64 = 1e-5;
+
+impl LiveTree<'_> {
+    /// Looks at a node's property that has just changed from `old` to `new`.
+    pub(super) fn check_change(
+        &mut self,
+        object: Object,
+        property: &str,
+        (old, new): (&Variant, &Variant),
+    ) -> Result<()> {
+        let (cause, advice) = match (old, new) {
+            (_, Variant::Float(number)) if *number != 0.0 && number.abs() < EPSILON => (
+                "a number that is this near to its default",
+                "Set it from a script, or keep it in a larger unit.",
+            ),
+            (Variant::Object(old), Variant::Nil) if self.is_node(*old)? => (
+                "null in place of a node that an instanced or inherited scene sets",
+                "Clear it in that scene, or from a script.",
+            ),
+            (_, Variant::NodePath(path)) => return self.warn_if_astray(object, property, path),
+            _ => return Ok(()),
+        };
+        if self.survives_saving(object, property, new)? {
+            return Ok(());
+        }
+        Err(Error::new(SET_FAILED, format!("Godot does not save {cause}.")).suggest(advice))
+    }
+
+    fn is_node(&mut self, object: Object) -> Result<bool> {
+        let is_scene = matches!(self.place, Place::Scene { .. });
+        Ok(is_scene && self.engine.call(object, "is_class", args!["Node"])?.to()?)
+    }
+
+    /// `None` for a resource, or outside a scene.
+    fn path_in_scene(&mut self, object: Object) -> Result<Option<String>> {
+        if self.is_node(object)? { self.path_of(object) } else { Ok(None) }
+    }
+
+    fn survives_saving(&mut self, object: Object, property: &str, value: &Variant) -> Result<bool> {
+        let Some(path) = self.path_in_scene(object)? else { return Ok(true) };
+        let packed = self.engine.create("PackedScene")?;
+        let [_, copy] = self.engine.call_each([
+            Call::new(packed, "pack", args![self.root]),
+            Call::new(packed, "instantiate", args![]),
+        ])?;
+        let Some(copy) = copy.to::<Option<Object>>()? else { return Ok(true) };
+        let twin = self.child(copy, &path)?;
+        let saved = twin.map(|twin| self.engine.get(twin, property)).transpose()?;
+        self.engine.call(copy, "free", args![])?;
+        Ok(saved.is_none_or(|saved| saved == *value))
+    }
+
+    /// A `NodePath` is followed from its own node, whereas the tools name nodes from the root.
+    fn warn_if_astray(&mut self, object: Object, property: &str, path: &str) -> Result<()> {
+        let nodes = path.split(':').next().filter(|n| !n.is_empty() && !n.starts_with('/'));
+        let Some((nodes, own)) = nodes.zip(self.path_in_scene(object)?) else { return Ok(()) };
+        let depth = if own == "." { 0 } else { own.split('/').count() };
+        let leaves_scene = nodes.split('/').take_while(|step| *step == "..").count() > depth;
+        if leaves_scene || self.child(object, nodes)?.is_some() {
+            return Ok(());
+        }
+        let mut message = format!("{property} is followed from {own}, and leads to no node.");
+        if let Some(meant) = self.child(self.root, nodes)? {
+            let way: String = self.engine.call(object, "get_path_to", args![meant])?.to()?;
+            message += &format!(" For {nodes}, give {way:?}.");
+        }
+        self.caller.warn("PATH_LEADS_NOWHERE", message);
+        Ok(())
+    }
+
+    /// The engine takes the flag back without saying why.
+    pub(super) fn require_free_unique_name(&mut self, node: Object) -> Result<()> {
+        let name: String = self.engine.get(node, "name")?.to()?;
+        let holder = self.child(node, &format!("%{name}"))?.filter(|holder| *holder != node);
+        match holder.map(|holder| self.path_of(holder)).transpose()?.flatten() {
+            Some(holder) => Err(Error::new(SET_FAILED, format!("{holder} is %{name} already."))
+                .suggest("Rename one of the two with node_manage.")),
+            None => Ok(()),
+        }
+    }
+
+    /// Of an embedded resource that is about to be changed through one of its users.
+    pub(super) fn warn_if_shared(&mut self, resource_path: &str, property: &str) {
+        let (Place::Scene { path, .. }, Some((_, id))) =
+            (self.place, resource_path.split_once("::"))
+        else {
+            return;
+        };
+        let text = self.project.read(path).unwrap_or_default();
+        let users = text.matches(&format!("SubResource(\"{id}\")")).count();
+        if users > 1 {
+            let message = format!(
+                "{property} is shared by {users} users, and changes for all. To change it for one, undo this and set make_unique."
+            );
+            self.caller.warn("RESOURCE_SHARED", message);
+        }
+    }
+}
