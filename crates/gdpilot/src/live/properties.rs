@@ -23,11 +23,19 @@ struct Slot<'p> {
     declaration: Declaration,
 }
 
+impl Slot<'_> {
+    fn is_optional(&self) -> bool {
+        self.indexed == self.property && self.property.starts_with("theme_override_")
+    }
+}
+
 pub struct Written {
     pub old: Variant,
     pub new: Variant,
     /// Whether a shared resource was replaced by a copy.
     pub made_unique: bool,
+    /// What to tell the user if the engine stored another value than it was given.
+    adjustment: Option<String>,
 }
 
 impl LiveTree<'_> {
@@ -55,13 +63,45 @@ impl LiveTree<'_> {
     ) -> Result<()> {
         let mut properties: Vec<_> = properties.into_iter().collect();
         properties.sort_by_key(|(name, _)| !FIRST.contains(&name.as_str()));
-        properties
-            .into_iter()
-            .try_for_each(|(name, value)| self.set_property(object, name, value, false).map(drop))
+        // JSON has no order, and `frame` needs `hframes` first, as `value` does `max_value`.
+        let mut again = Vec::new();
+        for (name, value) in properties {
+            match self.attempt(object, name, value, false) {
+                Ok(Written { adjustment: None, .. }) => {}
+                Err(error) if !error.is(SET_FAILED) && !error.is(PROPERTY_NOT_FOUND) => {
+                    return Err(error);
+                }
+                first => again.push((name, value, first)),
+            }
+        }
+        for (name, value, first) in again {
+            let written = match self.attempt(object, name, value, false) {
+                Err(error) if error.is(SET_FAILED) && first.is_ok() => first,
+                second => second,
+            };
+            self.warn_if_adjusted(&written?);
+        }
+        Ok(())
     }
 
     /// With `make_unique`, a shared resource on the way is first replaced by a copy of its own.
     pub fn set_property(
+        &mut self,
+        object: Object,
+        path: &str,
+        value: &Value,
+        make_unique: bool,
+    ) -> Result<Written> {
+        self.attempt(object, path, value, make_unique).inspect(|done| self.warn_if_adjusted(done))
+    }
+
+    fn warn_if_adjusted(&self, written: &Written) {
+        if let Some(message) = &written.adjustment {
+            self.caller.warn("VALUE_ADJUSTED", message);
+        }
+    }
+
+    fn attempt(
         &mut self,
         object: Object,
         path: &str,
@@ -83,35 +123,42 @@ impl LiveTree<'_> {
         };
         let wanted = match (value, &old, &expected) {
             (Value::String(text), Variant::String(_), Expected::Any) => text.into(),
+            // A theme override is taken off with null.
+            _ if slot.is_optional() && (value.is_null() || value == "null") => Variant::Nil,
             _ => self.read_value(value, &expected).map_err(|error| error.at(path))?,
         };
-        let new = self.write(&slot, &old, wanted).map_err(|error| error.at(path))?;
-        Ok(Written { old, new, made_unique })
+        let written = self.write(&slot, old, wanted).map_err(|error| error.at(path))?;
+        Ok(Written { made_unique, ..written })
     }
 
-    fn write(&mut self, slot: &Slot, old: &Variant, wanted: Variant) -> Result<Variant> {
+    fn put(&mut self, slot: &Slot, value: Variant) -> Result<()> {
+        if slot.property == "script" && !matches!(self.place, Place::Game) {
+            self.set_script(slot.object, value.to()?)?;
+        } else if let (Some(name), Variant::Nil) = (slot.indexed.strip_prefix("metadata/"), &value)
+        {
+            // Setting it would leave the entry in place, with null in it.
+            self.engine.call(slot.object, "remove_meta", args![name])?;
+        } else if slot.indexed == slot.property {
+            self.engine.set(slot.object, slot.property, value)?;
+        } else {
+            let path = Variant::NodePath(format!(":{}", slot.indexed));
+            self.engine.call(slot.object, "set_indexed", args![path, value])?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, slot: &Slot, old: Variant, wanted: Variant) -> Result<Written> {
         let in_editor = !matches!(self.place, Place::Game);
         // Such a property, like a Node3D's position, is saved only if it changes another.
         let is_indirect = in_editor && slot.declaration.usage & Declaration::STORAGE == 0;
         let stored_before = is_indirect.then(|| self.stored(slot.object)).transpose()?;
         let mark = self.engine.log().last_id();
-        if slot.property == "script" && in_editor {
-            self.set_script(slot.object, wanted.clone().to()?)?;
-        } else if let (Some(name), Variant::Nil) = (slot.indexed.strip_prefix("metadata/"), &wanted)
-        {
-            // Setting it would leave the entry in place, with null in it.
-            self.engine.call(slot.object, "remove_meta", args![name])?;
-        } else if slot.indexed == slot.property {
-            self.engine.set(slot.object, slot.property, wanted.clone())?;
-        } else {
-            let path = Variant::NodePath(format!(":{}", slot.indexed));
-            self.engine.call(slot.object, "set_indexed", args![path, wanted.clone()])?;
-        }
+        self.put(slot, wanted.clone())?;
         let complaint = self.first_error_since(mark);
         let new = self.get_indexed(slot.object, slot.indexed)?;
         let shown = || plain_json(&new, |_| "an object".into());
         let is_kept = is_close(&new, &wanted);
-        if !is_kept && new == *old {
+        if !is_kept && new == old {
             if slot.property == "unique_name_in_owner" {
                 self.require_free_unique_name(slot.object)?;
             }
@@ -124,22 +171,39 @@ impl LiveTree<'_> {
                 "The value may be out of range, or another property may have to be set first.",
             ));
         }
-        if new != *old && is_indirect && stored_before == Some(self.stored(slot.object)?) {
-            return Err(Error::new(SET_FAILED, "This property is not saved in a file.").suggest(
-                "Set it from a script. A container decides its children's position and size.",
-            ));
+        if new != old
+            && let Err(refusal) = self.require_lasting(slot, stored_before, (&old, &new))
+        {
+            // Or a second attempt would find nothing to change, and pass.
+            self.put(slot, old)?;
+            return Err(refusal);
         }
-        if new != *old && !is_indirect && slot.indexed == slot.property {
-            self.check_change(slot.object, slot.property, (old, &new))?;
-        }
-        if !is_kept {
-            let message = format!("The engine stored {} as {}.", slot.indexed, shown());
-            self.caller.warn("VALUE_ADJUSTED", message);
-        } else if let Some(complaint) = complaint {
+        if let Some(complaint) = complaint.filter(|_| is_kept) {
             self.caller
                 .warn("ENGINE_ERROR", format!("Setting {} raised: {complaint}", slot.indexed));
         }
-        Ok(new)
+        let adjustment =
+            (!is_kept).then(|| format!("The engine stored {} as {}.", slot.indexed, shown()));
+        Ok(Written { old, new, made_unique: false, adjustment })
+    }
+
+    fn require_lasting(
+        &mut self,
+        slot: &Slot,
+        stored_before: Option<Vec<Variant>>,
+        change: (&Variant, &Variant),
+    ) -> Result<()> {
+        match stored_before {
+            Some(before) if before == self.stored(slot.object)? => {
+                Err(Error::new(SET_FAILED, "This property is not saved in a file.").suggest(
+                    "Another may have to switch it on first, or a container may decide it. Otherwise set it from a script.",
+                ))
+            }
+            None if slot.indexed == slot.property => {
+                self.check_change(slot.object, slot.property, change)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn stored(&mut self, object: Object) -> Result<Vec<Variant>> {

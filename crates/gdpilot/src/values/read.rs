@@ -64,6 +64,9 @@ impl LiveTree<'_> {
             (Value::Array(items), Expected::Plain(kind)) if kind.element().is_some() => {
                 self.read_packed(*kind, items)
             }
+            (Value::Array(_), Expected::Plain(Type::Int)) => {
+                Err(wrong("for a list of layers, give {\"type\": \"LayerMask\", \"layers\": […]}"))
+            }
             (_, Expected::Object(_)) => Err(wrong(
                 "give a res:// path, a node's path, null, or {\"type\": \"NewResource\", \"class\": …}",
             )),

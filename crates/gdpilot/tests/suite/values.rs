@@ -170,8 +170,33 @@ fn every_type_is_written_by_its_declaration_and_read_back() {
     assert_eq!(shared["data"]["results"][0]["made_unique"], true, "{shared:#}");
     assert_eq!(shared["warnings"][0]["code"], "ARGUMENTS_IGNORED");
 
+    sandbox.ok(
+        "node_set_property",
+        assignment("Label", "theme_override_colors/font_color", Value::Null),
+    );
+    assert!(!sandbox.read("s.tscn").contains("font_color"));
+    properties_may_come_in_any_order(&mut sandbox);
     what_the_game_would_not_see_is_refused(&mut sandbox);
     what_may_surprise_is_pointed_out(&mut sandbox);
+}
+
+fn properties_may_come_in_any_order(sandbox: &mut Sandbox) {
+    let node = |class: &str, properties| json!({ "class_name": class, "properties": properties });
+    for (args, line, warnings) in [
+        (node("Sprite2D", json!({ "frame": 3, "hframes": 4 })), "frame = 3", 0),
+        (node("HSlider", json!({ "value": 500, "max_value": 900 })), "\nvalue = 500", 0),
+        (node("VSlider", json!({ "value": 500, "max_value": 70 })), "\nvalue = 70", 1),
+        (node("HScrollBar", json!({ "value": 500 })), "\nvalue = 100", 1),
+        (node("ItemList", json!({ "item_0/text": "one", "item_count": 1 })), "\"one\"", 0),
+    ] {
+        let reply = sandbox.call("scene_create_node", args);
+        assert!(sandbox.read("s.tscn").contains(line), "{reply:#}");
+        assert_eq!(reply["warnings"].as_array().unwrap().len(), warnings, "{reply:#}");
+    }
+    let mut unsaved = node("Label", json!({ "rotation": 1, "text": "a" }));
+    sandbox.ok("scene_create_node", json!({ "class_name": "VBoxContainer" }));
+    unsaved["parent_path"] = "VBoxContainer".into();
+    sandbox.fails("scene_create_node", unsaved, "SET_FAILED");
 }
 
 const PART_SCRIPT: &str = "extends Node\nsignal done\n@export var friend: Node\n\
