@@ -51,7 +51,8 @@ fn the_example_exports_runs_and_holds_nothing_of_ours() {
 
     install_template(&sandbox);
     sandbox.write(PROGRAM, "an old build");
-    let exported = export(&sandbox, &[]);
+    refused(&sandbox, &[], "ALREADY_EXISTS", PROGRAM);
+    let exported = export(&sandbox, &["--overwrite"]);
     let mut warnings = exported["warnings"].as_array().unwrap().iter();
     assert!(warnings.all(|warning| warning["code"] == "ENGINE_ERROR"), "{exported:#}");
     assert_eq!(data(exported)["smoke"], json!({ "ran": true }));
@@ -71,6 +72,14 @@ fn the_example_exports_runs_and_holds_nothing_of_ours() {
         run.status.success() && String::from_utf8_lossy(&run.stdout).contains("menu"),
         "{run:?}"
     );
+
+    // Its own program may go, but a side file that is no longer its own may not.
+    sandbox.write("build/fireflies.pck", "levels that a player made");
+    let error = export(&sandbox, &["--smoke-frames", "0"])["error"].take();
+    assert_eq!(error["code"], "ALREADY_EXISTS", "{error:#}");
+    let message = error["message"].as_str().unwrap();
+    assert!(message.contains("fireflies.pck") && !message.contains("x86_64"), "{message}");
+    built.insert("build/fireflies.pck".into(), b"levels that a player made".into());
 
     // It works in the editor, but the preset leaves the file out.
     sandbox.write("words.txt", "glow");

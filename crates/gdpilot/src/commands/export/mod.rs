@@ -3,6 +3,7 @@
 //! It runs in the client, whose environment holds the signing keys that the engine reads.
 
 mod presets;
+mod receipts;
 mod staging;
 
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use gdpilot_engine::{ExportKind, Godot, Job, LoggedError, Supervisor};
 use gdpilot_project::Project;
 use plainspoken::{Call, Command, Danger, Effect, Warning};
 use presets::Preset;
+use receipts::Receipts;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -34,6 +36,7 @@ pub fn commands(_: &mut Handlers) -> Vec<Command> {
             .effect(Effect::Created)
             .runs_code()
             .errors(&[
+                ALREADY_EXISTS,
                 CHECK_FAILED,
                 EXPORT_FAILED,
                 NOT_UNIQUE,
@@ -66,6 +69,8 @@ struct Export {
     smoke_frames: Option<u32>,
     /// Export even though `check` finds errors, such as in files that the preset leaves out.
     skip_check: Option<bool>,
+    /// Also replace files of the same names that gdpilot did not export.
+    overwrite: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -115,7 +120,8 @@ fn run(call: &Call, args: Export) -> Result<Exported> {
         outcome => Ok(outcome.map(drop)?),
     })?;
 
-    let (staging, supervisor) = (Staging::beside(&path)?, Arc::new(Supervisor::default()));
+    let staging = Staging::beside(&path, Receipts::of(&project)?, args.overwrite == Some(true))?;
+    let supervisor = Arc::new(Supervisor::default());
     let scratch = tempfile::tempdir().map_err(Error::io("make a scratch folder"))?;
     let (children, folders) =
         (Arc::clone(&supervisor), [&staging.folder, &scratch].map(|f| f.path().to_owned()));
