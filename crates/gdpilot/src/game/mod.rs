@@ -6,6 +6,7 @@ mod expression;
 mod framing;
 mod history;
 mod input;
+mod items;
 mod particles;
 mod picture;
 mod registry;

@@ -7,10 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::input::PIXELS_TO_WINDOW;
+use super::items::{HOLDER, Holder};
 use super::{Play, shortened};
 use crate::codes::{NOT_FOUND, NOT_UNIQUE};
 use crate::error::{Error, Result};
-use crate::live::Node;
 use crate::values::abridged;
 
 const INTERACTIVE: [&str; 9] = [
@@ -33,15 +33,19 @@ const TEXTS: [(&str, &str); 6] = [
     ("Button", "node.atr(node.text)"),
     ("LinkButton", "node.atr(node.text)"),
 ];
+const MENU: &str = "PopupMenu";
 const MAX_TEXT_BYTES: usize = 500;
 
-/// A control on the screen that shows text or takes input.
-#[derive(Serialize, JsonSchema)]
+/// A control on the screen that shows text or takes input, or an item of one.
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct Widget {
     #[serde(skip)]
     pub(super) object: Object,
     pub path: String,
     pub class: String,
+    /// A tab, or a row of a list, tree or menu. `path` and `class` are those of what holds it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub item: bool,
     /// As shown: translated, without markup, and with a secret masked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -54,7 +58,7 @@ pub struct Widget {
     pub disabled: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub focused: bool,
-    /// Whether a toggle is on.
+    /// Whether a toggle is on, or an item selected.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checked: Option<bool>,
     /// A slider's or a bar's.
@@ -77,6 +81,11 @@ impl Opening {
             edges: [left.max(x), top.max(y), right.min(x + width), bottom.min(y + height)],
             ..self
         }
+    }
+
+    fn rect(self) -> [f64; 4] {
+        let [left, top, right, bottom] = self.edges;
+        [left, top, right - left, bottom - top].map(f64::round)
     }
 
     fn is_open(self) -> bool {
@@ -117,7 +126,7 @@ impl Play<'_> {
         let screen = Opening { edges: [0.0, 0.0, width, height], is_faded_out: false };
         let (mut widgets, mut openings) = (Vec::new(), HashMap::new());
         for (object, row) in controls.iter().zip(self.for_each(&facts_formula(), &controls)?) {
-            let [parent, clips, is_clear, rect, reading, facts] = row.into_tuple()?;
+            let [parent, clips, is_clear, rect, reading, holder, facts] = row.into_tuple()?;
             let rect = rect.to::<[f64; 4]>()?.map(f64::round);
             let outer = parent.to::<Option<Object>>()?.and_then(|parent| openings.get(&parent));
             let mut outer: Opening = outer.copied().unwrap_or(screen);
@@ -126,24 +135,61 @@ impl Play<'_> {
             openings.insert(*object, if clips.to()? { own } else { outer });
             let widget = Widget::new(*object, rect, facts)?;
             if own.is_open() && (widget.interactive || !own.is_faded_out) {
+                let items = match Holder::ALL.get(holder.to::<i64>()? as usize) {
+                    Some(holder) => self.items_on_screen(&widget, *holder, own)?,
+                    None => Vec::new(),
+                };
                 widgets.push((widget, reading.to()?));
+                widgets.extend(items.into_iter().map(|item| (item, -1)));
             }
         }
         Ok(widgets)
     }
 
+    /// Each one's `rect` is the part of it that is in view.
+    fn items_on_screen(
+        &mut self,
+        control: &Widget,
+        holder: Holder,
+        opening: Opening,
+    ) -> Result<Vec<Widget>> {
+        let formula = "[node.size, node.get_window().get_path()]";
+        let facts = self.game.engine.evaluate(formula, &[("node", control.object.into())])?;
+        let [size, window] = facts.into_tuple()?;
+        let ([left, top, width, height], size) = (control.rect, size.to::<[f64; 2]>()?);
+        let (across, down) = (width / size[0], height / size[1]);
+        let mut model = Widget { item: true, interactive: true, focused: false, ..control.clone() };
+        if holder == Holder::Menu {
+            (model.path, model.class) = (window.to()?, MENU.into());
+        }
+        let shown = self.items(control.object, holder)?.into_iter().filter_map(|item| {
+            let ([x, y, width, height], text) = (item.rect, item.text.trim());
+            let own =
+                opening.cut_to([left + x * across, top + y * down, width * across, height * down]);
+            (own.is_open() && !text.is_empty()).then(|| Widget {
+                text: Some(shortened(text, MAX_TEXT_BYTES)),
+                rect: own.rect(),
+                disabled: model.disabled || item.disabled,
+                checked: item.selected.then_some(true),
+                ..model.clone()
+            })
+        });
+        Ok(shown.collect())
+    }
+
     /// The one control that a player would take the text to mean.
-    pub(super) fn control_showing(&mut self, text: &str) -> Result<Node> {
+    pub(super) fn control_showing(&mut self, text: &str) -> Result<Widget> {
         let widgets = self.visible_ui()?;
         let rank = |widget: &Widget| {
             let is_exact = widget.text.as_ref().is_some_and(|own| as_read(own) == as_read(text));
-            (is_exact, widget.interactive, !widget.disabled)
+            // An open menu is in front, and often repeats what its button says.
+            (is_exact, widget.class == MENU, widget.interactive, !widget.disabled)
         };
         let mut matching: Vec<_> = widgets.iter().filter(|widget| widget.shows(text)).collect();
         let best = matching.iter().map(|widget| rank(widget)).max();
         matching.retain(|widget| Some(rank(widget)) == best);
         match matching[..] {
-            [only] => Ok(Node { object: only.object, path: only.path.clone() }),
+            [only] => Ok(only.clone()),
             [] => {
                 let texts: Vec<_> = widgets.iter().filter_map(|w| w.text.as_deref()).collect();
                 Err(Error::new(NOT_FOUND, format!("Nothing on the screen says {text:?}."))
@@ -152,7 +198,7 @@ impl Play<'_> {
             _ => {
                 let paths = abridged(matching.iter().map(|widget| widget.path.as_str()));
                 Err(Error::new(NOT_UNIQUE, format!("Several controls say {text:?}: {paths}."))
-                    .suggest("Give the node_path of one."))
+                    .suggest("Give the node_path or the position of one."))
             }
         }
     }
@@ -167,7 +213,7 @@ fn facts_formula() -> String {
     format!(
         "[[node.get_parent_control(), null][int(node.top_level)], node.clip_contents, node.modulate.a == 0, \
          ({PIXELS_TO_WINDOW}).affine_inverse() * node.get_viewport().get_screen_transform() \
-         * node.get_global_transform_with_canvas() * Rect2(Vector2(), node.size), [{}].find(true), \
+         * node.get_global_transform_with_canvas() * Rect2(Vector2(), node.size), [{}].find(true), {HOLDER}, \
          [node.get_path(), node.get_class(), {}, node.has_focus(), \
          false in [node.get('editable'), node.can_process()] or true in [node.get('disabled')], \
          [null, node.get('button_pressed')][int(true in [node.get('toggle_mode')])], \
@@ -185,6 +231,7 @@ impl Widget {
             object,
             path: path.to()?,
             class: class.to()?,
+            item: false,
             text: None,
             rect,
             interactive,
@@ -193,6 +240,11 @@ impl Widget {
             checked: checked.to().ok(),
             value: value.to().ok(),
         })
+    }
+
+    pub fn centre(&self) -> [f64; 2] {
+        let [x, y, width, height] = self.rect;
+        [x + width / 2.0, y + height / 2.0].map(f64::floor)
     }
 
     pub(super) fn shows(&self, text: &str) -> bool {

@@ -84,12 +84,33 @@ impl Play<'_> {
 
     /// A formula's value for each `node`, in one round trip.
     pub(super) fn for_each(&mut self, formula: &str, nodes: &[Object]) -> Result<Vec<Variant>> {
-        let (engine, root) = (&mut self.game.engine, self.game.root);
+        let nodes = nodes.iter().map(|node| (*node).into());
+        self.sweep(formula, ["node", "root"], nodes, self.game.root)
+    }
+
+    /// The same for each `item` of one `node`.
+    pub(super) fn for_items(
+        &mut self,
+        formula: &str,
+        node: Object,
+        items: impl Iterator<Item = Variant>,
+    ) -> Result<Vec<Variant>> {
+        self.sweep(formula, ["item", "node"], items, node)
+    }
+
+    fn sweep(
+        &mut self,
+        formula: &str,
+        names: [&str; 2],
+        values: impl Iterator<Item = Variant>,
+        fixed: Object,
+    ) -> Result<Vec<Variant>> {
+        let engine = &mut self.game.engine;
         let expression = engine.create("Expression")?;
-        engine.call(expression, "parse", args![formula, Variant::strings(["node", "root"])])?;
-        let execute = |node: &Object| {
-            Call::new(expression, "execute", args![args![*node, root], Variant::Nil, false])
+        engine.call(expression, "parse", args![formula, Variant::strings(names)])?;
+        let execute = |value: Variant| {
+            Call::new(expression, "execute", args![args![value, fixed], Variant::Nil, false])
         };
-        Ok(engine.call_all(nodes.iter().map(execute))?)
+        Ok(engine.call_all(values.map(execute))?)
     }
 }

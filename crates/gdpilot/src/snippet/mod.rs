@@ -43,12 +43,12 @@ impl LiveTree<'_> {
         }
         let (header, members) = (self.header(scope, code.indent())?, self.members(scope, &code)?);
         let offset = header.lines().count() as u32;
-        let mut compile = |returned| self.compile(&header, &code.body(&members, returned), offset);
+        let source = |returned| format!("{header}{}\n", code.body(&members, returned));
         // Only the compiler knows whether the last statement has a value.
-        let (script, returns_last) = match code.last_statement().map(|at| compile(Some(at))) {
-            Some(Ok(script)) => (script, true),
-            Some(Err(error)) if !error.is(PARSE_ERROR) => return Err(error),
-            _ => (compile(None)?, false),
+        let trial = code.last_statement().map(|at| self.try_compile(source(Some(at))));
+        let (script, returns_last) = match trial.transpose()?.flatten() {
+            Some(script) => (script, true),
+            None => (self.compile(source(None), offset)?, false),
         };
         let runner = self.engine.call(script, "new", args![])?.to()?;
         let mark = self.engine.log().last_id();
@@ -101,10 +101,26 @@ impl LiveTree<'_> {
         Ok(names.into_iter().zip(found).filter_map(|(name, is)| is.then_some(name)).collect())
     }
 
-    fn compile(&mut self, header: &str, body: &str, offset: u32) -> Result<Object> {
+    /// In silence, or the engine's output would show an error in code that nobody wrote.
+    fn try_compile(&mut self, source: String) -> Result<Option<Object>> {
+        const PRINTS: &str = "print_error_messages";
+        let (script, prints) =
+            (self.engine.create("GDScript")?, self.engine.call("Engine", "get", args![PRINTS])?);
+        let mark = self.engine.log().last_id();
+        let [_, _, status, _] = self.engine.call_each([
+            Call::new(script, "set_source_code", args![source]),
+            Call::new("Engine", "set", args![PRINTS, false]),
+            Call::new(script, "reload", args![]),
+            Call::new("Engine", "set", args![PRINTS, prints]),
+        ])?;
+        self.engine.forget_problems(|entry| entry.id > mark);
+        Ok((status == 0.into()).then_some(script))
+    }
+
+    fn compile(&mut self, source: String, offset: u32) -> Result<Object> {
         let (script, mark) = (self.engine.create("GDScript")?, self.engine.log().last_id());
         let [_, status] = self.engine.call_each([
-            Call::new(script, "set_source_code", args![format!("{header}{body}\n")]),
+            Call::new(script, "set_source_code", args![source]),
             Call::new(script, "reload", args![]),
         ])?;
         let cause = self.engine.log().problems_since(mark).find(|e| e.level == Level::Error);

@@ -109,6 +109,9 @@ fn use_control(player: &mut Player, random: &mut Rng) -> Result<Option<Step>> {
         true => {
             Step::Type { text: TEXTS[random.usize(..TEXTS.len())].into(), into: Some(control.path) }
         }
+        false if control.item => {
+            Step::Click { click: Spot::Pixel(control.centre().map(|at| (at as u32).into())) }
+        }
         false => Step::Click { click: Spot::Node(control.path) },
     }))
 }

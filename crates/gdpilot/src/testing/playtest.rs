@@ -158,6 +158,18 @@ fn read(text: &str) -> Result<(Playtest, Vec<Range<usize>>), Fault> {
 }
 
 fn sentence(phrase: &str) -> String {
+    const WHOLE: &str = "a whole number, 0 or more";
+    // A tester need not know Rust's names for numbers.
+    let numbers = [
+        ("u32", WHOLE),
+        ("u64", WHOLE),
+        ("u8", "0 to 255"),
+        ("i64", "a whole number"),
+        ("f64", "a number"),
+    ];
+    let phrase = numbers.iter().fold(phrase.to_owned(), |phrase, (name, words)| {
+        phrase.replace(&format!("expected {name}"), &format!("expected {words}"))
+    });
     let (first, rest) = phrase.split_at(phrase.ceil_char_boundary(1));
     let stop = if phrase.ends_with(['.', '?']) { "" } else { "." };
     format!("{}{rest}{stop}", first.to_uppercase())

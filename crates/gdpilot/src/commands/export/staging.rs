@@ -56,7 +56,8 @@ impl Staging {
         let paths = Vec::from_iter(entries.iter().map(|entry| self.home.join(entry.file_name())));
         let mut pairs = entries.iter().zip(&paths);
         if let Some((_, path)) = pairs.find(|(new, old)| old.is_dir() && !new.path().is_dir()) {
-            let message = format!("{} is a folder, and the export has such a file.", path.display());
+            let message =
+                format!("{} is a folder, and the export has such a file.", path.display());
             return Err(Error::new(ALREADY_EXISTS, message).suggest("Export to another path."));
         }
         self.ensure_replaceable(&paths)?;

@@ -5,6 +5,7 @@ use gdpilot_engine::{Call, Object, Variant, args};
 use crate::codes::NOT_CLICKABLE;
 use crate::error::{Error, Result};
 use crate::game::Play;
+use crate::game::screen::Widget;
 use crate::live::Node;
 
 /// A screenshot has neither the black bars of a stretched window nor its last scaling.
@@ -34,7 +35,10 @@ impl Play<'_> {
         let node = match aim {
             Aim::Here => return Ok(None),
             Aim::Node(path) => self.tree().node(path)?,
-            Aim::Text(text) => self.control_showing(text)?,
+            Aim::Text(text) => match self.control_showing(text)? {
+                item if item.item => return self.locate_item(&item, must_arrive).map(Some),
+                Widget { object, path, .. } => Node { object, path },
+            },
             Aim::Pixel(pixel) => {
                 return self.place(PIXELS_TO_WINDOW, *pixel, must_arrive).map(Some);
             }
@@ -72,6 +76,7 @@ impl Play<'_> {
         let (lineage, inputs) =
             (self.tree().lineage_of(node.object)?, [("node", node.object.into())]);
         let is = |class: &str| lineage.iter().any(|base| base == class);
+        self.require_flat(node)?;
         let in_viewport = match () {
             () if is("Control") => "node.get_global_transform_with_canvas() * (node.size / 2)",
             () if is("Node2D") => "node.get_global_transform_with_canvas().origin",
@@ -87,17 +92,48 @@ impl Play<'_> {
         let formula = format!("node.get_viewport().get_screen_transform() * ({in_viewport})");
         let point = self.pixel(&formula, &inputs)?;
         if must_arrive {
-            self.require_usable(node)?;
-            if !self.is_on_screen(point)? {
-                return Err(unreachable(node, "is off the screen"));
-            }
-            let verdict = self.require_uncovered(node, point, is("Control"));
-            if verdict.is_err() {
-                self.hover(self.game.inputs.pointer.position)?;
-            }
-            verdict?;
+            self.require_reachable(node, point, is("Control"))?;
         }
         Ok(point)
+    }
+
+    fn locate_item(&mut self, item: &Widget, must_arrive: bool) -> Result<Point> {
+        let point = self.place(PIXELS_TO_WINDOW, item.centre(), false)?;
+        if must_arrive {
+            let path = format!("{:?} in {}", item.text.as_deref().unwrap_or_default(), item.path);
+            let node = Node { object: item.object, path };
+            self.require_reachable(&node, point, true)?;
+            if item.disabled {
+                return Err(unreachable(&node, "is disabled"));
+            }
+        }
+        Ok(point)
+    }
+
+    /// Only the game knows where a sub-viewport's texture is shown, if no container shows it.
+    fn require_flat(&mut self, node: &Node) -> Result<()> {
+        let formula = "node.get_viewport().is_class('SubViewport') and \
+            not node.get_viewport().get_parent().is_class('SubViewportContainer')";
+        if self.game.engine.evaluate(formula, &[("node", node.object.into())]).ok()
+            != Some(true.into())
+        {
+            return Ok(());
+        }
+        Err(unreachable(node, "is in a SubViewport that no SubViewportContainer shows").suggest(
+            "Aim at the mesh or sprite that shows it, or at a `position` from a screenshot.",
+        ))
+    }
+
+    fn require_reachable(&mut self, node: &Node, point: Point, is_control: bool) -> Result<()> {
+        self.require_usable(node)?;
+        if !self.is_on_screen(point)? {
+            return Err(unreachable(node, "is off the screen"));
+        }
+        let verdict = self.require_uncovered(node, point, is_control);
+        if verdict.is_err() {
+            self.hover(self.game.inputs.pointer.position)?;
+        }
+        verdict
     }
 
     pub(super) fn require_usable(&mut self, node: &Node) -> Result<()> {

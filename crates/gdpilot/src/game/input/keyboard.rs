@@ -54,7 +54,11 @@ impl Play<'_> {
     }
 
     pub(super) fn focus(&mut self, path: &str) -> Result<()> {
-        let node = self.tree().node(path)?;
+        let mut node = self.tree().node(path)?;
+        let engine = &mut self.game.engine;
+        if engine.call(node.object, "is_class", args!["SpinBox"])?.to()? {
+            node.object = engine.call(node.object, "get_line_edit", args![])?.to()?;
+        }
         let [focus_mode, is_editable, is_line, window] = self.game.engine.call_each([
             Call::new(node.object, "get", args!["focus_mode"]),
             Call::new(node.object, "get", args!["editable"]),

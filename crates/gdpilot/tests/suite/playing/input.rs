@@ -39,6 +39,7 @@ fn input_arrives_once_and_alike_on_every_display() {
     game.start("controls", "none");
     reading_the_screen(&mut game);
     bad_events(&mut game);
+    items(&mut game);
 }
 
 #[test]
@@ -225,6 +226,23 @@ fn reading_the_screen(game: &mut Sandbox) {
         assert_eq!(Vec::from_iter(paths.map(|path| &path["/root/Main/".len()..])), found);
     }
     game.fails("runtime_find_nodes", json!({ "class_filter": "Buton" }), "UNKNOWN_CLASS");
+}
+
+fn items(game: &mut Sandbox) {
+    game.execute(include_str!("fixture/items.gd"));
+    game.step(2);
+    let say = |text: &str| event("click", json!({ "text": text }));
+    let clicks = ["Video", "Row 40", "Leaf", "Easy", "Hard", "Hard", "Easy"].map(say);
+    game.sees(json!(clicks), json!(["tab 2", "row 40", "Leaf", "choice 4", "choice 0"]));
+    game.misses(say("Locked"), "\"Locked\" in /root/Main/Tabs is disabled");
+    for unseen in ["Secret", "Row 7", "Folded", "Hard"] {
+        let events = json!({ "events": [say(unseen)] });
+        game.refuses("input_simulate", events, "NOT_FOUND", "Nothing on the screen");
+    }
+    game.misses(click("Texture/Painted"), "no SubViewportContainer");
+    let typing = json!({ "node_path": "Count", "text": "42", "submit": true });
+    game.play(json!([event("send_text", typing)]));
+    assert_eq!(game.execute("$Count.value"), 42.0);
 }
 
 fn bad_events(game: &mut Sandbox) {
