@@ -15,6 +15,8 @@ use crate::host::{Handlers, Session};
 use crate::live::Problem;
 
 const DEFAULT_LIMIT: usize = 200;
+/// Some MCP clients cut a reply at 10 KiB.
+const DEFAULT_BYTES: usize = 9_000;
 const HEADLESS_HINT: &str = "This headless editor logs the errors of scripts that it has loaded or \
     that have changed, and keeps them after a repair. Other scripts are not compiled, and a game \
     has its own log. For a script's present state use script_check; for the project's, check.";
@@ -52,7 +54,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
 
 #[derive(Deserialize, JsonSchema)]
 struct Query {
-    /// Default 200.
+    /// Default 200, or as many as fit in 9 KB.
     #[schemars(range(min = 1, max = 1000))]
     limit: Option<usize>,
     /// Read on after this `next_id`. Without it, the newest lines are returned.
@@ -119,7 +121,11 @@ impl Query {
         });
         let mut lines: Vec<_> =
             lines.filter(|line| pattern.is_match(&line.content.message)).collect();
-        let (total_lines, limit) = (lines.len(), self.limit.unwrap_or(DEFAULT_LIMIT));
+        let limit = self.limit.unwrap_or_else(|| match since {
+            Some(_) => fitting(lines.iter()),
+            None => fitting(lines.iter().rev()),
+        });
+        let total_lines = lines.len();
         let has_more = total_lines > limit;
         let mut next_id = log.last_id();
         if has_more && since.is_some() {
@@ -132,6 +138,16 @@ impl Query {
             Page { returned: lines.len(), total_lines, has_more, next_id, dropped: log.dropped() };
         Ok((lines, page))
     }
+}
+
+/// How many of these lines make a page of the default size. At least one.
+fn fitting<'l>(lines: impl Iterator<Item = &'l Line>) -> usize {
+    let mut bytes = 0;
+    let fits = |line: &&Line| {
+        bytes += serde_json::to_string(line).map_or(0, |text| text.len());
+        bytes <= DEFAULT_BYTES
+    };
+    lines.take(DEFAULT_LIMIT).take_while(fits).count().max(1)
 }
 
 /// What a headless editor prints in place of a progress bar.

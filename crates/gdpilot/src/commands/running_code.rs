@@ -154,11 +154,18 @@ fn in_editor(tree: &mut LiveTree, code: &str, scope: Object) -> Result<Executed>
 
 fn printed_since(tree: &LiveTree, mark: u64) -> Vec<String> {
     const MAX_LINES: usize = 200;
-    let entries = tree.engine.log().since(mark).into_iter();
-    let prints = entries.filter(|entry| entry.origin == gdpilot_engine::Origin::Print);
-    let mut lines =
-        prints.flat_map(|entry| std::iter::repeat_n(entry.message, entry.count as usize));
-    let mut kept: Vec<_> = lines.by_ref().take(MAX_LINES).collect();
+    let log = tree.engine.log();
+    let is_print = |entry: &gdpilot_engine::Entry| entry.origin == gdpilot_engine::Origin::Print;
+    let prints: Vec<_> = log.since(mark).into_iter().filter(is_print).collect();
+    let is_cut = prints.len() > MAX_LINES
+        && log.dropped() > 0
+        && log.since(0).into_iter().find(is_print).is_some_and(|oldest| oldest.id > mark);
+    let mut lines = prints
+        .into_iter()
+        .flat_map(|entry| std::iter::repeat_n(entry.message, entry.count as usize));
+    let mut kept =
+        Vec::from_iter(is_cut.then(|| "… the first lines are no longer kept".to_owned()));
+    kept.extend(lines.by_ref().take(MAX_LINES));
     kept.extend(lines.next().map(|_| "… the log has the rest".to_owned()));
     kept
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gdpilot_engine::{Object, Variant};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::input::PIXELS_TO_WINDOW;
 use super::items::{HOLDER, Holder};
@@ -48,6 +48,8 @@ pub struct Widget {
     pub item: bool,
     /// As shown: translated, without markup, and with a secret masked.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(serialize_with = "in_brief")]
+    #[schemars(with = "Option<String>")]
     pub text: Option<String>,
     /// x, y, width and height, in screenshot pixels.
     pub rect: [f64; 4],
@@ -103,7 +105,7 @@ impl Play<'_> {
             let texts = self.for_each(formula, &Vec::from_iter(kind.iter().map(|w| w.object)))?;
             for (widget, text) in kind.into_iter().zip(texts) {
                 let text = text.as_str().unwrap_or_default().trim();
-                widget.text = (!text.is_empty()).then(|| shortened(text, MAX_TEXT_BYTES));
+                widget.text = (!text.is_empty()).then(|| text.to_owned());
             }
         }
         let widgets = widgets.into_iter().map(|(widget, _)| widget);
@@ -167,7 +169,7 @@ impl Play<'_> {
             let own =
                 opening.cut_to([left + x * across, top + y * down, width * across, height * down]);
             (own.is_open() && !text.is_empty()).then(|| Widget {
-                text: Some(shortened(text, MAX_TEXT_BYTES)),
+                text: Some(text.to_owned()),
                 rect: own.rect(),
                 disabled: model.disabled || item.disabled,
                 checked: item.selected.then_some(true),
@@ -191,7 +193,11 @@ impl Play<'_> {
         match matching[..] {
             [only] => Ok(only.clone()),
             [] => {
-                let texts: Vec<_> = widgets.iter().filter_map(|w| w.text.as_deref()).collect();
+                let texts: Vec<_> = widgets
+                    .iter()
+                    .filter_map(|w| w.text.as_deref())
+                    .filter(|text| text.len() <= MAX_TEXT_BYTES)
+                    .collect();
                 Err(Error::new(NOT_FOUND, format!("Nothing on the screen says {text:?}."))
                     .suggest_nearest(text, &texts, "runtime_get_ui lists what is there."))
             }
@@ -250,6 +256,11 @@ impl Widget {
     pub(super) fn shows(&self, text: &str) -> bool {
         self.text.as_ref().is_some_and(|own| as_read(own).contains(&as_read(text)))
     }
+}
+
+/// A search sees all of a long text, and a reply has its start.
+fn in_brief<S: Serializer>(text: &Option<String>, to: S) -> Result<S::Ok, S::Error> {
+    text.as_deref().map(|text| shortened(text, MAX_TEXT_BYTES)).serialize(to)
 }
 
 /// Without regard to case, or to where lines break.

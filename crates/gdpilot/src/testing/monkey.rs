@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use fastrand::Rng;
-use gdpilot_engine::args;
+use gdpilot_engine::{Call, Object, args};
 use gdpilot_project::ResPath;
 
 use super::outcome::{Failure, Outcome};
@@ -73,6 +73,9 @@ impl Monkey {
     }
 
     fn choose(&mut self, player: &mut Player) -> Result<Step> {
+        if shows_file_dialog(player)? {
+            return Ok(Step::Key { key: "Escape".into(), frames: Some(1) });
+        }
         let random = &mut self.random;
         let roll = random.u8(..20);
         if roll < 12 && !self.actions.is_empty() {
@@ -99,6 +102,16 @@ impl Monkey {
             },
         })
     }
+}
+
+/// Random play in one would save over the user's real files, or delete them.
+fn shows_file_dialog(player: &mut Player) -> Result<bool> {
+    let mut play = player.play()?;
+    let engine = play.tree().engine;
+    let root: Object = engine.get(engine.tree(), "root")?.to()?;
+    let windows: Vec<Object> = engine.call(root, "get_embedded_subwindows", args![])?.to()?;
+    let tests = windows.into_iter().map(|it| Call::new(it, "is_class", args!["FileDialog"]));
+    Ok(engine.call_all(tests)?.contains(&true.into()))
 }
 
 /// Clicks or types into one of the controls that a player could use now, if there are any.

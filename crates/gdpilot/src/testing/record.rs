@@ -15,6 +15,10 @@ use crate::host::{Caller, Launcher};
 pub fn steps(history: &[Moment], end: u64) -> Vec<Step> {
     let (mut steps, mut frame) = (Vec::new(), 0);
     for (index, moment) in history.iter().enumerate() {
+        // All of these events were dropped, when one could not be delivered.
+        if matches!(&moment.act, Act::Input(input) if input.is_empty()) {
+            continue;
+        }
         steps.extend(wait(moment.frame - frame));
         let room = history.get(index + 1).map_or(end, |next| next.frame) - moment.frame;
         let step = match moment.act.clone() {

@@ -24,6 +24,8 @@ pub enum Aim {
     /// A pixel of a full-size screenshot.
     Pixel(Point),
     World(Point),
+    /// A `Vector3` in the 3D world.
+    Space(Variant),
     Node(String),
     /// What a control says.
     Text(String),
@@ -42,6 +44,7 @@ impl Play<'_> {
             Aim::Pixel(pixel) => {
                 return self.place(PIXELS_TO_WINDOW, *pixel, must_arrive).map(Some);
             }
+            Aim::Space(place) => return self.project(place, must_arrive).map(Some),
             Aim::World(place) => {
                 let transform = "root.get_final_transform() * root.get_canvas_transform()";
                 return self.place(transform, *place, must_arrive).map(Some);
@@ -60,6 +63,19 @@ impl Play<'_> {
         Ok(point)
     }
 
+    fn project(&mut self, place: &Variant, must_arrive: bool) -> Result<Point> {
+        let inputs = [("root", self.game.root.into()), ("place", place.clone())];
+        let test = "root.get_camera_3d().is_position_in_frustum(place)";
+        match self.game.engine.evaluate(test, &inputs).ok() {
+            Some(Variant::Bool(is_seen)) if is_seen || !must_arrive => self.pixel(
+                "root.get_final_transform() * root.get_camera_3d().unproject_position(place)",
+                &inputs,
+            ),
+            _ => Err(Error::new(NOT_CLICKABLE, "No Camera3D of the main window sees that place.")
+                .suggest("Move the camera, or give a `position` from a screenshot.")),
+        }
+    }
+
     /// A real pointer is at whole pixels.
     fn pixel(&mut self, formula: &str, inputs: &[(&str, Variant)]) -> Result<Point> {
         Ok(self.game.engine.evaluate(formula, inputs)?.to::<Point>()?.map(f64::round))
@@ -76,7 +92,7 @@ impl Play<'_> {
         let (lineage, inputs) =
             (self.tree().lineage_of(node.object)?, [("node", node.object.into())]);
         let is = |class: &str| lineage.iter().any(|base| base == class);
-        self.require_flat(node)?;
+        self.require_in_picture(node)?;
         let in_viewport = match () {
             () if is("Control") => "node.get_global_transform_with_canvas() * (node.size / 2)",
             () if is("Node2D") => "node.get_global_transform_with_canvas().origin",
@@ -111,17 +127,27 @@ impl Play<'_> {
     }
 
     /// Only the game knows where a sub-viewport's texture is shown, if no container shows it.
-    fn require_flat(&mut self, node: &Node) -> Result<()> {
-        let formula = "node.get_viewport().is_class('SubViewport') and \
-            not node.get_viewport().get_parent().is_class('SubViewportContainer')";
-        if self.game.engine.evaluate(formula, &[("node", node.object.into())]).ok()
-            != Some(true.into())
-        {
-            return Ok(());
+    fn require_in_picture(&mut self, node: &Node) -> Result<()> {
+        let mut holds = |formula| {
+            self.game.engine.evaluate(formula, &[("node", node.object.into())]).ok()
+                == Some(true.into())
+        };
+        if holds(
+            "node.get_viewport().is_class('SubViewport') and \
+            not node.get_viewport().get_parent().is_class('SubViewportContainer')",
+        ) {
+            return Err(unreachable(
+                node,
+                "is in a SubViewport that no SubViewportContainer shows",
+            )
+            .suggest("Aim at the mesh or sprite that shows it, or at a screenshot's `position`."));
         }
-        Err(unreachable(node, "is in a SubViewport that no SubViewportContainer shows").suggest(
-            "Aim at the mesh or sprite that shows it, or at a `position` from a screenshot.",
-        ))
+        if holds("node.get_window().get_window_id() > 0") {
+            return Err(unreachable(node, "is in a separate window of the desktop").suggest(
+                "Start the game with display=none, which keeps all windows in the main one.",
+            ));
+        }
+        Ok(())
     }
 
     fn require_reachable(&mut self, node: &Node, point: Point, is_control: bool) -> Result<()> {

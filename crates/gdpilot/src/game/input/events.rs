@@ -135,7 +135,7 @@ impl Data {
             self.node_path.clone().map(Aim::Node),
             self.text.clone().map(Aim::Text),
             point(&self.position)?.map(Aim::Pixel),
-            point(&self.world_position)?.map(Aim::World),
+            in_world(&self.world_position)?,
         ];
         let mut given = aims.into_iter().flatten();
         match (given.next(), given.next()) {
@@ -154,22 +154,37 @@ impl Data {
     /// A point is of the same kind as the start's.
     pub fn destination(&self) -> Result<Aim> {
         let path = self.to.as_ref().and_then(|AnyValue(to)| to.as_str());
-        match (point(&self.to), path) {
+        let place = match self.world_position {
+            Some(_) => in_world(&self.to),
+            None => point(&self.to).map(|pixel| pixel.map(Aim::Pixel)),
+        };
+        match (place, path) {
             (Ok(None), _) => Err(invalid("A drag needs `to`: a point or a node's path.")),
-            (Ok(Some(place)), _) if self.world_position.is_some() => Ok(Aim::World(place)),
-            (Ok(Some(pixel)), _) => Ok(Aim::Pixel(pixel)),
+            (Ok(Some(aim)), _) => Ok(aim),
             (Err(_), Some(path)) => Ok(Aim::Node(path.to_owned())),
             (Err(error), None) => Err(error),
         }
     }
 }
 
+/// Three numbers are a place in 3D, and two are one in 2D.
+fn in_world(given: &Option<AnyValue>) -> Result<Option<Aim>> {
+    match vector(Type::Vector3, given) {
+        Ok(place) => Ok(place.map(Aim::Space)),
+        Err(_) => Ok(point(given)?.map(Aim::World)),
+    }
+}
+
 pub(super) fn point(given: &Option<AnyValue>) -> Result<Option<[f64; 2]>> {
+    Ok(vector(Type::Vector2, given)?.map(Variant::to).transpose()?)
+}
+
+fn vector(kind: Type, given: &Option<AnyValue>) -> Result<Option<Variant>> {
     let Some(AnyValue(given)) = given else { return Ok(None) };
     let parsed: Option<Value> = given.as_str().and_then(|text| plainspoken::parse_json(text).ok());
-    let vector: Variant = read_math(Type::Vector2, parsed.as_ref().unwrap_or(given))
+    let vector = read_math(kind, parsed.as_ref().unwrap_or(given))
         .map_err(|why| invalid(format!("{given} is not a point: {why}.")))?;
-    Ok(Some(vector.to()?))
+    Ok(Some(vector))
 }
 
 /// A number from `first` on, or the name that it has among `names`.

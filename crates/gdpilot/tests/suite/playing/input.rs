@@ -229,7 +229,7 @@ fn reading_the_screen(game: &mut Sandbox) {
 }
 
 fn items(game: &mut Sandbox) {
-    game.execute(include_str!("fixture/items.gd"));
+    game.execute(include_str!("fixture/items.txt"));
     game.step(2);
     let say = |text: &str| event("click", json!({ "text": text }));
     let clicks = ["Video", "Row 40", "Leaf", "Easy", "Hard", "Hard", "Easy"].map(say);
@@ -243,6 +243,18 @@ fn items(game: &mut Sandbox) {
     let typing = json!({ "node_path": "Count", "text": "42", "submit": true });
     game.play(json!([event("send_text", typing)]));
     assert_eq!(game.execute("$Count.value"), 42.0);
+
+    game.execute(
+        "add(Label.new(), 'Tale', Rect2(0, 270, 0, 0)).text = 'la '.repeat(300) + 'The End'",
+    );
+    let found = game.ok("runtime_find_nodes", json!({ "text": "the end" }));
+    assert_eq!(found["nodes"][0]["path"], "/root/Main/Tale");
+    let at = |place: Value| event("click", json!({ "world_position": place }));
+    game.misses(at(json!([0, 0, -5])), "No Camera3D");
+    game.execute("add_child(Camera3D.new())");
+    game.misses(at(json!([0, 0, 5])), "No Camera3D");
+    game.play(json!([at(json!([0, 0, -5]))]));
+    assert_eq!(game.execute("str(mouse)"), "(200.0, 150.0)");
 }
 
 fn bad_events(game: &mut Sandbox) {

@@ -160,8 +160,14 @@ fn endings(game: &mut Sandbox) {
     let query = json!({ "text_filter": r"^LINE \d", "is_regex": true, "since_id": 0, "limit": 2 });
     let page = game.ok("debugger_get_log", query);
     assert_eq!((&page["lines"][1]["message"], &page["has_more"]), (&json!("line 1"), &json!(true)));
+    let flood = "for i in 10500: print('{\"jsonrpc\": ', i, '}')";
+    let flood = game.ok("execute_code", json!({ "code": flood }));
+    assert_eq!(flood["output"][0], "… the first lines are no longer kept");
+    let page = game.ok("debugger_get_log", json!({})).to_string();
+    assert!(page.len() < 10_000 && page.contains(" 10499}"), "{page}");
     game.execute("get_tree().quit(3)");
-    game.refuses("game_step", json!({ "frames": 5 }), "ENGINE_EXITED", "exit code 3");
+    let ended = game.refuses("game_step", json!({ "frames": 5 }), "ENGINE_EXITED", "exit code 3");
+    assert!(!ended.to_string().contains("Parse Error"), "{ended:#}");
 
     let pid = game.start("stuck", "none")["pid"].take();
     game.ok("input_simulate", json!({ "events": super::event("key", json!({ "keycode": "A" })) }));
