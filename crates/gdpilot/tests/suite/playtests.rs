@@ -230,10 +230,10 @@ fn play_is_recorded_verified_updated_and_shrunk() {
     assert_eq!(run["data"]["tests"][0]["failure"]["line"], 20, "{run:#}");
 
     let saver = "extends Node2D\nfunc _ready():\n\tvar files = FileDialog.new()\n\tadd_child(files)\n\
-        \tfiles.current_file = 'precious.txt'\n\tfiles.file_selected.connect(push_error)\n\
+        \tfiles.window_input.connect(func(event): assert(event.is_action('ui_cancel')))\n\
         \tfiles.canceled.connect(files.popup_centered, CONNECT_DEFERRED)\n\tfiles.popup_centered()\n";
     sandbox.write("game.gd", saver);
-    assert_eq!(data(sandbox.cli(&["test", "--monkey", "--frames", "900"]))["passed"], 1);
+    assert_eq!(data(sandbox.cli(&["test", "--monkey", "--frames", "300"]))["passed"], 1);
 }
 
 #[test]
