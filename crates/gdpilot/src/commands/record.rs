@@ -73,7 +73,8 @@ fn game_record(session: &mut Session, args: Record) -> Result<Recorded> {
             return Err(Error::new(INVALID_STATE, "A game on the wall clock cannot be repeated.")
                 .suggest("Start it with clock=stepped, and play again."));
         }
-        let mut steps = record::steps(play.game.history(), play.game.frame());
+        let (history, frames_to_finish) = play.game.history_begun();
+        let mut steps = record::steps(&history, play.game.frame());
         if args.hash.unwrap_or(expectations.is_empty()) {
             steps.push(Step::Hash { hash: play.snapshot()?.hash() });
         }
@@ -81,6 +82,8 @@ fn game_record(session: &mut Session, args: Record) -> Result<Recorded> {
             testing::expect(play, &expect)?;
             steps.push(Step::Expect { expect });
         }
+        // A drag may be half done, and a test must not end with input on its way.
+        steps.extend(record::wait(frames_to_finish));
         if steps.is_empty() {
             return Err(Error::new(INVALID_STATE, "Nothing has been played yet."));
         }

@@ -55,7 +55,7 @@ pub fn try_out(
     (!playtest.display).then_some(failure)
 }
 
-fn wait(frames: u64) -> Option<Step> {
+pub fn wait(frames: u64) -> Option<Step> {
     (frames > 0).then(|| Step::Wait { wait: frames.try_into().unwrap_or(u32::MAX) })
 }
 

@@ -166,6 +166,12 @@ fn verdicts_name_their_causes_and_reach_every_report() {
     assert_eq!(["1/3", "2/3", "3/3"].map(shard), [json!([1, 0]), json!([0, 1]), json!([0, 0])]);
     assert_eq!(sandbox.cli(&["test", "--shard", "0/3"])["error"]["code"], "INVALID_PARAMS");
 
+    playtest(&sandbox, "unsent", "", &["tap = 'load'", "press = 'aim'", "expect = 'true'"]);
+    playtest(&sandbox, "sent", "", &["hold = 'load', frames = 2", "release = 'aim'"]);
+    let run = sandbox.cli(&["test", "--filter", "sent"]);
+    assert_eq!(failure(&run, "unsent", "INVALID_STATE", "{ wait = 1 }")["step"], 2);
+    assert_eq!(run["data"]["passed"], 1, "{run:#}");
+
     playtest(&sandbox, "hang", "timeout_seconds = 2", &["run = 'while true: pass'"]);
     failure(&sandbox.cli(&["test", "--filter", "hang"]), "hang", "TIMEOUT", "after 2 seconds");
 
@@ -190,6 +196,11 @@ fn play_is_recorded_verified_updated_and_shrunk() {
         "execute_code",
         json!({ "code": "await get_tree().create_timer(0.1).timeout\ntarget = randi()" }),
     );
+    let drag = json!({ "position": [200, 200], "to": [300, 200] });
+    let drag = json!({ "event_type": "drag", "event_data": drag, "hold_frames": 5 });
+    sandbox.ok("input_simulate", json!({ "events": [drag] }));
+    sandbox.ok("game_step", json!({ "frames": 2 }));
+    sandbox.ok("input_simulate", action("fire", 1));
     let path = "played.playtest.toml";
     sandbox.fails(
         "game_record",
@@ -201,6 +212,7 @@ fn play_is_recorded_verified_updated_and_shrunk() {
     sandbox.fails("game_record", json!({ "path": path }), "ALREADY_EXISTS");
     let recorded = sandbox.read(path);
     assert!(recorded.contains("{ tap = \"load\" },\n  { wait = 3 },"), "{recorded}");
+    assert!(!recorded.contains("fire") && recorded.ends_with("{ wait = 4 },\n]\n"), "{recorded}");
     assert_eq!(sandbox.ok("test", json!({ "verify": true }))["passed"], 1);
     sandbox.fails("test", json!({ "junit": "a.xml" }), "PATH_DENIED");
 

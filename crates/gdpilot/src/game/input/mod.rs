@@ -15,10 +15,12 @@ use gdpilot_engine::{Call, Object, Variant, args};
 use pointer::Pointer;
 use schedule::Schedule;
 
-use super::{Act, Game, Play};
+use super::{Act, Game, Moment, Play};
 use crate::error::Result;
 
 type Properties = Vec<(&'static str, Variant)>;
+/// Where the history has an event: moment, and place in it.
+type EventId = (usize, usize);
 
 /// One thing that a device does. `keys` are the modifiers that go with it.
 enum Signal {
@@ -64,8 +66,19 @@ struct Queued {
     signal: Signal,
     /// The control that it switches, and whether that goes down.
     change: Option<(String, bool)>,
-    /// For an event's first signal, where the history has that event: moment, and place in it.
-    opens: Option<(usize, usize)>,
+    event: EventId,
+    is_first: bool,
+}
+
+impl Queued {
+    /// Its event, if that has yet to begin.
+    fn opens(&self) -> Option<EventId> {
+        self.is_first.then_some(self.event)
+    }
+
+    fn is_release(&self) -> bool {
+        matches!(self.change, Some((_, false)))
+    }
 }
 
 #[derive(Default)]
@@ -84,19 +97,46 @@ impl Inputs {
     }
 }
 
-impl Game {
-    /// The rest was planned on the failed one having happened. What is held is still let go.
-    fn abandon_inputs(&mut self, failed: Option<(usize, usize)>) {
-        let Inputs { queue, last_change, down, .. } = &mut self.inputs;
-        for (moment, place) in queue.iter().filter_map(|queued| queued.opens).chain(failed) {
-            if let Act::Input(events) = &mut self.history[moment].act {
-                events.truncate(place);
-            }
+/// Takes these events out of the history, with those that follow them in their moments.
+fn forget(history: &mut [Moment], events: impl IntoIterator<Item = EventId>) {
+    for (moment, place) in events {
+        if let Act::Input(events) = &mut history[moment].act {
+            events.truncate(place);
         }
+    }
+}
+
+impl Game {
+    /// If more than releases are queued: the first moment in the history that such input is from,
+    /// and how many frames must run for all of it to arrive.
+    pub fn undelivered_input(&self) -> Option<(usize, u64)> {
+        self.awaited(|_| true)
+    }
+
+    /// The history without the events that have yet to begin, and how many frames must run for
+    /// the others to have only releases left.
+    pub fn history_begun(&self) -> (Vec<Moment>, u64) {
+        let unbegun: HashSet<_> = self.inputs.queue.iter().filter_map(Queued::opens).collect();
+        let under_way = self.awaited(|queued| !unbegun.contains(&queued.event));
+        let mut history = self.history.clone();
+        forget(&mut history, unbegun);
+        (history, under_way.map_or(0, |(_, frames)| frames))
+    }
+
+    fn awaited(&self, counts: impl Fn(&Queued) -> bool) -> Option<(usize, u64)> {
+        let left = || self.inputs.queue.iter().filter(|q| !q.is_release() && counts(q));
+        let moment = left().map(|queued| queued.event.0).min()?;
+        Some((moment, left().next_back()?.frame.saturating_sub(self.frame) + 1))
+    }
+
+    /// The rest was planned on the failed one having happened. What is held is still let go.
+    fn abandon_inputs(&mut self, failed: Option<EventId>) {
+        let Inputs { queue, last_change, down, .. } = &mut self.inputs;
+        forget(&mut self.history, queue.iter().filter_map(Queued::opens).chain(failed));
         let mut held = down.clone();
         last_change.clear();
         queue.retain(|queued| match &queued.change {
-            Some((control, false)) if queued.opens.is_none() && held.remove(control) => {
+            Some((control, false)) if !queued.is_first && held.remove(control) => {
                 last_change.insert(control.clone(), queued.frame);
                 true
             }
@@ -109,14 +149,11 @@ impl Play<'_> {
     /// Queues all the events or none. Returns how many frames must run for the queue to empty.
     pub fn queue_inputs(&mut self, events: &[InputEvent]) -> Result<u64> {
         let (frame, last_change) = (self.game.frame, self.game.inputs.last_change.clone());
-        let mut schedule = Schedule { frame, signals: Vec::new(), last_change };
+        let mut schedule = Schedule { frame, event: (0, 0), signals: Vec::new(), last_change };
         for (index, event) in events.iter().enumerate() {
-            let first = schedule.signals.len();
+            schedule.event = (self.game.history.len(), index);
             self.schedule(event, &mut schedule)
                 .map_err(|e| e.at(format!("Event {}", index + 1)))?;
-            if let Some(first) = schedule.signals.get_mut(first) {
-                first.opens = Some((self.game.history.len(), index));
-            }
         }
         self.game.remember(Act::Input(events.to_vec()));
         let inputs = &mut self.game.inputs;
@@ -133,8 +170,9 @@ impl Play<'_> {
             if let Some((control, false)) = &due.change {
                 self.game.inputs.down.remove(control);
             }
+            let opens = due.opens();
             if let Err(error) = self.deliver(due.signal) {
-                self.game.abandon_inputs(due.opens);
+                self.game.abandon_inputs(opens);
                 return Err(error.at(format!("Input queued for frame {}", now + 1)));
             }
             if let Some((control, true)) = due.change {

@@ -7,7 +7,7 @@ use gdpilot_engine::args;
 
 use super::aim::Aim;
 use super::events::{Data, InputEvent, Kind, invalid, numbered, point};
-use super::{Properties, Queued, Signal, keyboard};
+use super::{EventId, Properties, Queued, Signal, keyboard};
 use crate::codes::NOT_FOUND;
 use crate::error::{Error, Result};
 use crate::game::Play;
@@ -55,6 +55,8 @@ const MAX_NOTCHES: f64 = 1000.0;
 /// Events laid out over frames, before they join the queue.
 pub(super) struct Schedule {
     pub frame: u64,
+    /// The event that is being laid out.
+    pub event: EventId,
     pub signals: Vec<Queued>,
     /// When each key, button or action last goes down or up.
     pub last_change: HashMap<String, u64>,
@@ -62,7 +64,13 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub fn add(&mut self, signal: Signal) {
-        self.signals.push(Queued { frame: self.frame, signal, change: None, opens: None });
+        self.push(signal, None);
+    }
+
+    fn push(&mut self, signal: Signal, change: Option<(String, bool)>) {
+        let (frame, event) = (self.frame, self.event);
+        let is_first = self.signals.last().is_none_or(|last| last.event != event);
+        self.signals.push(Queued { frame, signal, change, event, is_first });
     }
 
     /// A control that went down and up within one frame would be missed by a script that polls it.
@@ -70,8 +78,7 @@ impl Schedule {
         let earliest = self.last_change.get(control).map_or(0, |frame| frame + 1);
         self.frame = self.frame.max(earliest);
         self.last_change.insert(control.to_owned(), self.frame);
-        let change = Some((control.to_owned(), is_down));
-        self.signals.push(Queued { frame: self.frame, signal, change, opens: None });
+        self.push(signal, Some((control.to_owned(), is_down)));
     }
 
     /// With `hold`, it lets go after that many frames, while later events go on from now.

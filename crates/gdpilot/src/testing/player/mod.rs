@@ -67,7 +67,12 @@ impl Case {
 impl Stage<'_> {
     pub fn replay(self, case: &Case, twin: Option<Twin>) -> Outcome {
         let mut outcome = self.play(case, twin, |player| {
-            case.playtest.steps.iter().try_for_each(|step| player.perform(step))
+            let mut moments = Vec::new();
+            for step in &case.playtest.steps {
+                player.perform(step)?;
+                moments.push(player.game.history().len());
+            }
+            player.require_input_delivered(&moments)
         });
         let unreached = case.playtest.steps.iter().skip(outcome.trace.steps.len());
         let unreached = unreached.map(|step| StepTrace { text: step.to_string(), frames: None });
@@ -191,12 +196,30 @@ impl Player<'_> {
             (None, Err(error)) => error.into(),
             (None, Ok(())) => return Ok(()),
         };
-        let step = Some(self.trace.steps.len()).filter(|number| *number > 0);
+        self.fail_at(self.trace.steps.len(), failure)
+    }
+
+    /// `step` counts from 1, and is 0 before the first.
+    fn fail_at(&self, step: usize, failure: Failure) -> Verdict {
+        let step = Some(step).filter(|number| *number > 0);
         let failure = Failure { step, frame: Some(self.frame()), ..failure };
         Err(Box::new(match &self.case.source {
             Some(source) => failure.placed(&source.path, step.and_then(|n| source.line_of(n - 1))),
             None => failure,
         }))
+    }
+
+    /// `moments` has the length of the game's history after each step.
+    fn require_input_delivered(&self, moments: &[usize]) -> Verdict {
+        let matters = self.case.kind == Kind::Playtest && !self.has_quit;
+        let Some((moment, frames)) = self.game.undelivered_input().filter(|_| matters) else {
+            return Ok(());
+        };
+        let message = format!(
+            "The test ended before this step's input reached the game. Add {{ wait = {frames} }} after it."
+        );
+        let step = moments.partition_point(|length| *length <= moment) + 1;
+        self.fail_at(step, Error::new(INVALID_STATE, message).into())
     }
 
     fn attempt(&mut self, step: &Step) -> Result<()> {
