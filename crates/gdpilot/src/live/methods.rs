@@ -163,7 +163,7 @@ fn typed(input: &str, expected: &Expected) -> String {
     let element = match expected {
         Expected::Array(item) => match &**item {
             Expected::Plain(kind) => Some(*kind as u8),
-            Expected::Enum(_) => Some(gdpilot_engine::Type::Int as u8),
+            Expected::Enum(_) | Expected::Flags(_) => Some(gdpilot_engine::Type::Int as u8),
             _ => None,
         },
         _ => None,

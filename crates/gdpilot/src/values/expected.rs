@@ -7,6 +7,7 @@ use gdpilot_engine::{Type, Variant};
 use crate::error::Result;
 
 const HINT_ENUM: i64 = 2;
+const HINT_FLAGS: i64 = 6;
 const HINT_RESOURCE_TYPE: i64 = 17;
 const HINT_TYPE_STRING: i64 = 23;
 const HINT_ARRAY_TYPE: i64 = 31;
@@ -19,6 +20,8 @@ pub enum Expected {
     Plain(Type),
     /// An int that has names for its values.
     Enum(Vec<(String, i64)>),
+    /// An int that has names for its bits.
+    Flags(Vec<(String, i64)>),
     /// An object of one of these classes; with none, any object.
     Object(Vec<String>),
     Array(Box<Expected>),
@@ -53,7 +56,7 @@ impl Declaration {
 /// The type of a property or argument in one of the engine's lists, as GDScript spells it.
 pub fn type_name(entry: &Variant) -> Result<String> {
     Ok(match Declaration::new(entry)?.map_or(Expected::Any, |declared| declared.expected) {
-        Expected::Enum(_) => Type::Int.name().to_owned(),
+        Expected::Enum(_) | Expected::Flags(_) => Type::Int.name().to_owned(),
         other => other.to_string(),
     })
 }
@@ -85,6 +88,7 @@ impl Expected {
         };
         match (Type::from_id(kind).unwrap_or(Type::Nil), hint) {
             (Type::Int, HINT_ENUM) if !text.is_empty() => Self::Enum(enum_values(text)),
+            (Type::Int, HINT_FLAGS) if !text.is_empty() => Self::Flags(flag_values(text)),
             (Type::Object, HINT_RESOURCE_TYPE | HINT_NODE_TYPE) => Self::classes(text),
             (Type::Array, HINT_TYPE_STRING) => Self::Array(Box::new(Self::encoded(text))),
             (Type::Array, HINT_ARRAY_TYPE) => Self::Array(Box::new(Self::named(text))),
@@ -123,13 +127,24 @@ impl Expected {
 fn enum_values(text: &str) -> Vec<(String, i64)> {
     let mut next = 0_i64;
     let values = text.split(',').map(|item| {
-        let numbered =
-            item.rsplit_once(':').and_then(|(name, n)| Some((name, n.trim().parse().ok()?)));
-        let (name, value) = numbered.unwrap_or((item, next));
+        let (name, value) = numbered(item).unwrap_or((item, next));
         next = value.wrapping_add(1);
         (name.trim().to_owned(), value)
     });
     values.collect()
+}
+
+/// Reads `Fire,Water,Both:3`. A name with no number has the bit of its place in the list.
+fn flag_values(text: &str) -> Vec<(String, i64)> {
+    let values = text.split(',').zip(0..).filter_map(|(item, place)| {
+        let (name, value) = numbered(item).or(1_i64.checked_shl(place).map(|bit| (item, bit)))?;
+        Some((name.trim().to_owned(), value))
+    });
+    values.filter(|(name, _)| !name.is_empty()).collect()
+}
+
+fn numbered(item: &str) -> Option<(&str, i64)> {
+    item.rsplit_once(':').and_then(|(name, n)| Some((name, n.trim().parse().ok()?)))
 }
 
 impl fmt::Display for Expected {
@@ -137,10 +152,11 @@ impl fmt::Display for Expected {
         match self {
             Self::Any => f.write_str("Variant"),
             Self::Plain(kind) => f.write_str(kind.name()),
-            Self::Enum(values) => {
+            Self::Enum(values) | Self::Flags(values) => {
                 let names: Vec<_> =
                     values.iter().map(|(name, n)| format!("{name} = {n}")).collect();
-                write!(f, "int ({})", names.join(", "))
+                let joint = if matches!(self, Self::Flags(_)) { " | " } else { ", " };
+                write!(f, "int ({})", names.join(joint))
             }
             Self::Object(classes) if classes.is_empty() => f.write_str("Object"),
             Self::Object(classes) => f.write_str(&classes.join(" or ")),
@@ -160,6 +176,7 @@ mod tests {
     fn hints_are_read_as_the_engine_writes_them() {
         for (kind, hint, text, shown) in [
             (2, HINT_ENUM, "Idle,Run:10,Fly", "int (Idle = 0, Run = 10, Fly = 11)"),
+            (2, HINT_FLAGS, "Fire,Both:3,,Air", "int (Fire = 1 | Both = 3 | Air = 8)"),
             (24, HINT_RESOURCE_TYPE, "Texture2D,-AtlasTexture", "Texture2D"),
             (28, HINT_TYPE_STRING, "24/17:Texture2D", "Array[Texture2D]"),
             (28, HINT_ARRAY_TYPE, "Vector2", "Array[Vector2]"),

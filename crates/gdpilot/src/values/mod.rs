@@ -4,6 +4,7 @@ mod expected;
 mod hints;
 mod keys;
 mod literal;
+mod names;
 mod objects;
 mod read;
 mod shapes;

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::shapes::{read_float, read_math};
 use super::show::ABRIDGED;
-use super::{Expected, literal};
+use super::{Expected, literal, names};
 use crate::codes::INVALID_VALUE;
 use crate::error::{Error, Result};
 use crate::live::LiveTree;
@@ -37,7 +37,7 @@ impl LiveTree<'_> {
             (Value::Number(_), Expected::Plain(Type::Float)) => {
                 read_float(value).map(Variant::Float).ok_or_else(|| wrong(""))
             }
-            (Value::Number(_), Expected::Plain(Type::Int)) => {
+            (Value::Number(_), Expected::Plain(Type::Int) | Expected::Flags(_)) => {
                 whole(value).map(Variant::Int).ok_or_else(|| wrong("it takes a whole number"))
             }
             (Value::Number(_), Expected::Plain(Type::Rid)) => {
@@ -49,6 +49,10 @@ impl LiveTree<'_> {
             }
             (Value::Number(_) | Value::Bool(_), Expected::Plain(Type::String)) => {
                 Err(wrong("put it in quotes to make it text"))
+            }
+            (Value::Array(items), Expected::Flags(flags)) => {
+                let names: Option<Vec<_>> = items.iter().map(Value::as_str).collect();
+                names::flags(flags, names.ok_or_else(|| wrong("a list holds names"))?, wrong)
             }
             (Value::Array(items), Expected::Any) => Ok(self.read_items(items, expected)?.into()),
             (Value::Array(items), Expected::Array(item)) => {
@@ -97,8 +101,11 @@ impl LiveTree<'_> {
             Expected::Plain(Type::Float) if let Ok(number) = text.trim().parse::<f64>() => {
                 return Ok(number.into());
             }
-            Expected::Enum(values) if let Some(value) = enum_value(values, text) => {
+            Expected::Enum(values) if let Some(value) = names::enum_value(values, text) => {
                 return Ok(value.into());
+            }
+            Expected::Flags(flags) if parsed().is_none() => {
+                return names::flags(flags, text.split('|'), wrong);
             }
             Expected::Object(classes) if parsed().is_none() => {
                 return self.read_reference(text, classes, wrong);
@@ -254,7 +261,7 @@ fn converts(kind: Type, target: &Expected) -> bool {
         == family(match target {
             Expected::Any => kind,
             Expected::Plain(kind) => *kind,
-            Expected::Enum(_) => Type::Int,
+            Expected::Enum(_) | Expected::Flags(_) => Type::Int,
             Expected::Object(_) => Type::Object,
             Expected::Array(_) => Type::Array,
             Expected::Dictionary(_) => Type::Dictionary,
@@ -265,24 +272,6 @@ fn whole(value: &Value) -> Option<i64> {
     const EXACT_IN_A_FLOAT: f64 = (1_u64 << 53) as f64;
     let exact = |number: &f64| number.fract() == 0.0 && number.abs() <= EXACT_IN_A_FLOAT;
     value.as_i64().or_else(|| read_float(value).filter(exact).map(|number| number as i64))
-}
-
-/// Takes the inspector's "Word Smart", and the script's `AUTOWRAP_WORD_SMART` that ends in it.
-fn enum_value(values: &[(String, i64)], text: &str) -> Option<i64> {
-    let words = |name: &str| {
-        let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        words.map(str::to_lowercase).collect::<Vec<_>>()
-    };
-    let given = words(text);
-    let is_constant = text.contains('_') && text == text.to_uppercase();
-    let named = values.iter().map(|(name, value)| (words(name), *value));
-    let matches = named.filter(|(name, _)| {
-        !name.is_empty() && (given == *name || is_constant && given.ends_with(name))
-    });
-    matches
-        .max_by_key(|(name, _)| name.len())
-        .map(|(_, value)| value)
-        .filter(|_| text.parse::<f64>().is_err())
 }
 
 fn mismatch(value: &Value, expected: &Expected, why: &str) -> Error {

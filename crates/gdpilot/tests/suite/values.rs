@@ -69,8 +69,8 @@ fn assignment(node: &str, property: &str, value: impl Into<Value>) -> Value {
 fn every_type_is_written_by_its_declaration_and_read_back() {
     let exports =
         LITERALS.iter().enumerate().map(|(n, (kind, _))| format!("@export var v{n}: {kind}\n"));
-    let script =
-        format!("extends Node\n@export var friend: Node2D\n{}", exports.collect::<String>());
+    let own = "@export var friend: Node2D\n@export_flags('Fire', 'Water', 'Air') var elements := 0";
+    let script = format!("extends Node\n{own}\n{}", exports.collect::<String>());
     let mut sandbox =
         Sandbox::new(&[("all.gd", &script), ("s.tscn", SCENE), ("add.tres", MATERIAL)]);
     sandbox.ok("scene_open", json!({ "file_path": "s.tscn" }));
@@ -175,9 +175,29 @@ fn every_type_is_written_by_its_declaration_and_read_back() {
         assignment("Label", "theme_override_colors/font_color", Value::Null),
     );
     assert!(!sandbox.read("s.tscn").contains("font_color"));
+    flags_are_given_by_name(&mut sandbox);
     properties_may_come_in_any_order(&mut sandbox);
     what_the_game_would_not_see_is_refused(&mut sandbox);
     what_may_surprise_is_pointed_out(&mut sandbox);
+}
+
+fn flags_are_given_by_name(sandbox: &mut Sandbox) {
+    for (node, property, value, bits) in [
+        ("Label", "size_flags_horizontal", json!("expand | Shrink End"), 10),
+        ("A", "elements", json!(["Fire", "air"]), 5),
+        ("A", "elements", json!("3"), 3),
+        ("A", "elements", json!([]), 0),
+    ] {
+        assert_eq!(
+            sandbox.ok("node_set_property", assignment(node, property, value))["value"],
+            bits
+        );
+    }
+    let slip = assignment("A", "elements", "Fire|Watr");
+    let refusal = sandbox.fails("node_set_property", slip, "INVALID_VALUE");
+    assert_eq!(refusal["error"]["context"]["nearest"], "Water");
+    let constant = assignment("Label", "size_flags_horizontal", "SIZE_EXPAND_FILL");
+    sandbox.fails("node_set_property", constant, "INVALID_VALUE");
 }
 
 fn properties_may_come_in_any_order(sandbox: &mut Sandbox) {

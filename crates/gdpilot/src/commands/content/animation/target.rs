@@ -77,7 +77,10 @@ impl Target {
             }
         }
         if kind == TrackType::Bezier
-            && !matches!(target.expected, Expected::Plain(Type::Float | Type::Int))
+            && !matches!(
+                target.expected,
+                Expected::Plain(Type::Float | Type::Int) | Expected::Flags(_)
+            )
         {
             return Err(invalid(format!(
                 "A bezier track moves one number, and {part} is {}.",
