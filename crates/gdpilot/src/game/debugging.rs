@@ -23,7 +23,7 @@ const STEP_PATIENCE: Duration = Duration::from_secs(2);
 /// Where the game waits.
 #[derive(Serialize, JsonSchema)]
 pub struct Pause {
-    /// `breakpoint`, which a step also ends in, or `error`.
+    /// `breakpoint`, `error`, or `step` where a step ends on a line with no breakpoint.
     reason: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
@@ -98,8 +98,19 @@ impl Play<'_> {
             let gdpilot_engine::Frame { function, file, line } = frame;
             StackLevel { level, function, file, line }
         });
+        // The engine gives a step's end the same reason as a breakpoint, though not as the keyword.
+        let is_step = reason == "Breakpoint"
+            && self
+                .game
+                .stepping_among
+                .as_ref()
+                .is_some_and(|set| !set.contains(&(file.clone(), line)));
         let error = (!reason.starts_with("Breakpoint")).then_some(reason);
-        let reason = if error.is_some() { "error" } else { "breakpoint" };
+        let reason = match error {
+            Some(_) => "error",
+            None if is_step => "step",
+            None => "breakpoint",
+        };
         let locals = self.variables(0, |scope| scope == Scope::Local)?.locals;
         let stack = stack.collect();
         Ok(Some(Pause { reason, error, file, line, source, stack, locals }))
@@ -183,6 +194,7 @@ impl Play<'_> {
         let debugger = self.debugger_at(0)?;
         debugger.let_pass(false);
         debugger.resume(how);
+        self.game.stepping_among = (how != Resume::Continue).then(|| self.game.breakpoints.clone());
         let stop = if self.game.unfinished.is_some() {
             self.finish_run()?
         } else {
@@ -193,6 +205,7 @@ impl Play<'_> {
             }
             Stop::AllRun
         };
+        self.game.stepping_among = None;
         self.game.let_breaks_pass(true);
         match self.game.interrupted.take().filter(|_| how == Resume::Continue) {
             Some(wait) => self.carry_on(wait, Some(stop)),
@@ -202,6 +215,9 @@ impl Play<'_> {
 
     pub fn set_breakpoint(&mut self, file: &str, line: u32, is_on: bool) -> Result<()> {
         let Some(debugger) = &self.game.debugger else { return Ok(()) };
+        let place = (file.to_owned(), line);
+        self.game.breakpoints.retain(|known| *known != place);
+        self.game.breakpoints.extend(is_on.then_some(place));
         debugger.let_pass(true);
         if debugger.current().is_some() {
             debugger.set_breakpoint(file, line, is_on);

@@ -86,6 +86,9 @@ pub struct Game {
     /// The run that the engine has yet to answer, because it is at a break.
     unfinished: Option<Run>,
     interrupted: Option<waiting::Wait>,
+    /// During a debugger's step and the pause that it ends in, the breakpoints that it could hit.
+    stepping_among: Option<Vec<(String, u32)>>,
+    breakpoints: Vec<(String, u32)>,
     /// The game that it is compared with, and the object that takes its own fingerprints.
     twin: Option<(Twin, Object)>,
 }

@@ -98,7 +98,7 @@ impl Game {
             debug: debugger.as_ref().map(|it| DebugOptions {
                 port: it.port(),
                 breaks_on_errors,
-                breakpoints,
+                breakpoints: breakpoints.clone(),
             }),
         };
         let (godot, loaded_at) = (launcher.godot(caller)?, std::time::SystemTime::now());
@@ -132,6 +132,8 @@ impl Game {
             debugger,
             unfinished: is_paused.then_some(Run::Boot),
             interrupted: None,
+            stepping_among: None,
+            breakpoints,
             twin: None,
         };
         if !is_paused {

@@ -76,7 +76,9 @@ fn stepping(game: &mut Sandbox) {
     game.fails("debug_evaluate", json!({ "expression": "1 +" }), "EXECUTE_FAILED");
 
     assert_eq!(game.pauses("debug_step", json!({ "mode": "into" })), 12);
-    let stack = game.ok("debug_state", json!({}))["paused"]["stack"].take();
+    let now = game.ok("debug_state", json!({}))["paused"].take();
+    assert_eq!((&paused["reason"], &now["reason"]), (&json!("breakpoint"), &json!("step")));
+    let stack = &now["stack"];
     assert_eq!((&stack[0]["function"], &stack[1]["line"]), (&json!("add"), &json!(8)));
     assert_eq!(game.ok("debug_get_variables", json!({ "level": 1 }))["locals"]["step"], 2);
     game.fails("debug_get_variables", json!({ "level": 2 }), "INVALID_PARAMS");
@@ -85,7 +87,11 @@ fn stepping(game: &mut Sandbox) {
     assert_eq!(game.pauses("debug_step", json!({ "mode": "into" })), 10);
 
     assert_eq!(game.pauses("debug_continue", json!({})), 8);
-    assert_eq!(game.pauses("debug_step", json!({})), 9);
+    game.break_at(12, true);
+    let inside = game.ok("debug_step", json!({}))["paused"].take();
+    assert_eq!((&inside["line"], &inside["reason"]), (&json!(12), &json!("breakpoint")));
+    game.break_at(12, false);
+    assert_eq!(game.pauses("debug_step", json!({ "mode": "out" })), 9);
     game.break_at(8, false);
     let end = game.ok("debug_continue", json!({}));
     assert_eq!(
