@@ -14,6 +14,9 @@ pub struct Window {
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Page {
+    offset: usize,
+    /// The limit that was applied.
+    limit: usize,
     returned: usize,
     has_more: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,7 +33,8 @@ impl Window {
         let (total, offset) = (items.len(), self.offset.unwrap_or(0));
         let limit = self.limit.unwrap_or(default_limit);
         items.drain(..offset.min(total));
-        items.truncate(limit.min(Self::MAX_LIMIT));
+        (page.offset, page.limit) = (offset, limit.min(Self::MAX_LIMIT));
+        items.truncate(page.limit);
         page.returned += items.len();
         page.limit_clamped = limit > Self::MAX_LIMIT;
         if offset + items.len() < total {

@@ -147,6 +147,9 @@ struct Instantiated {
     count: usize,
     /// Every instance's path.
     instances: Vec<String>,
+    /// For `instances`: which were created, and which were there already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    results: Option<Vec<Added>>,
 }
 
 fn instantiate(session: &mut Session, args: Instantiate) -> Result<Instantiated> {
@@ -171,14 +174,17 @@ fn instantiate(session: &mut Session, args: Instantiate) -> Result<Instantiated>
     }
     let single =
         Instance { name: args.as_name, properties: Some(properties), ..Instance::default() };
-    let mut placed = Vec::new();
+    let (is_batch, mut placed) = (args.instances.is_some(), Vec::new());
     for instance in args.instances.unwrap_or_else(|| vec![single]) {
         placed.push(place(&mut scene, &parent, (packed, &source), instance)?);
     }
     let (status, first) =
         placed.first().ok_or_else(|| Error::new(INVALID_PARAMS, "`instances` is empty."))?;
     refuse_cycle(&mut scene, first.object, &source, &target)?;
+    let results =
+        placed.iter().map(|(status, node)| Added { status: *status, path: node.path.clone() });
     Ok(Instantiated {
+        results: is_batch.then(|| results.collect()),
         first: Added { status: *status, path: first.path.clone() },
         class_name: scene.lineage_of(first.object)?.remove(0),
         count: placed.len(),

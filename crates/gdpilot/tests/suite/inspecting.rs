@@ -154,6 +154,7 @@ fn queries(project: &mut Sandbox) {
         json!({ "class_filter": "Foe", "limit": 1, "include_properties": ["health"] }),
     );
     assert_eq!((&page["total_matches"], &page["next_offset"]), (&json!(2), &json!(1)));
+    assert_eq!((&page["offset"], &page["limit"]), (&json!(0), &json!(1)));
     assert_eq!(page["nodes"][0]["properties"]["health"], 9);
     project.fails("scene_query", json!({ "class_filter": "Sprite" }), "UNKNOWN_CLASS");
     project.fails("scene_query", filter("position", "lt", json!([1, 1])), "INVALID_PARAMS");

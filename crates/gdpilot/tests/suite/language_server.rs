@@ -28,6 +28,8 @@ fn names_are_explained_found_and_completed() {
     let hover = project.ok("lsp_hover", at(4, "hurt"))["contents"].to_string();
     assert!(hover.contains("hurt(amount: int)") && hover.contains("Takes damage."), "{hover}");
     assert!(project.ok("lsp_hover", at(5, "rotate"))["contents"].to_string().contains("radians"));
+    let place = json!({ "file_path": "foe.gd", "line": 7, "column": 6 });
+    assert_eq!(project.ok("lsp_hover", place)["position"], json!({ "line": 7, "column": 6 }));
     assert_eq!(project.ok("lsp_definition", at(5, "rotate"))["definition"], Value::Null);
 
     let uses =

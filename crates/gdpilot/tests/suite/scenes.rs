@@ -79,6 +79,7 @@ fn a_scene_is_built_and_a_fresh_engine_finds_it_so() {
         json!({ "scene_path": "things/coin.tscn", "instances": instances }),
     );
     assert_eq!(placed["instances"], json!(["coin", "coin2", "Spare"]));
+    assert_eq!(placed["results"][2], json!({ "status": "created", "path": "Spare" }));
     sandbox.ok("scene_delete_node", json!({ "node_path": "Spare" }));
     sandbox.fails("scene_delete_node", json!({ "node_path": "." }), "INVALID_PARAMS");
     sandbox.fails(

@@ -63,6 +63,8 @@ pub fn symbols(session: &mut Session, script: Script) -> Result<Symbols> {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Hover {
+    /// The place that was asked about, which `symbol` may have picked.
+    position: Place,
     /// Null where there is no name, or none that the engine can resolve.
     contents: Option<String>,
     /// Where the type is unknown: members of that name in any class, the first ten.
@@ -70,10 +72,21 @@ pub struct Hover {
     guesses: Vec<String>,
 }
 
+/// Counted from 1.
+#[derive(Serialize, JsonSchema)]
+struct Place {
+    line: usize,
+    column: usize,
+}
+
 pub fn hover(session: &mut Session, position: Position) -> Result<Hover> {
-    let found = position
-        .ask(session, |client, cursor| client.request("textDocument/hover", cursor.params))?;
+    let (position, found) = position.ask(session, |client, Cursor { params, .. }| {
+        let at = &params["position"];
+        let place = Place { line: ordinal(&at["line"]), column: ordinal(&at["character"]) };
+        Ok((place, client.request("textDocument/hover", params)?))
+    })?;
     Ok(Hover {
+        position,
         contents: text(&found["contents"]),
         guesses: list(&found["contents"]).filter_map(text).take(10).collect(),
     })

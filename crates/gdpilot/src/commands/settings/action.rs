@@ -96,16 +96,17 @@ impl Action {
         }
     }
 
-    /// Returns false if it was bound already.
-    pub fn bind(&mut self, work: &mut Work, binding: &Binding) -> Result<bool> {
+    /// Returns the event as it is shown, and false if it was bound already.
+    pub fn bind(&mut self, work: &mut Work, binding: &Binding) -> Result<(Value, bool)> {
         let event = binding.literal(&mut work.editor_tree()?)?;
         let shown = describe(&mut work.editor_tree()?, &event)?;
         let is_new = !self.show(work)?.events.contains(&shown);
         self.events.extend(is_new.then_some(event));
-        Ok(is_new)
+        Ok((shown, is_new))
     }
 
-    pub fn unbind(&mut self, work: &mut Work, binding: &Binding) -> Result<()> {
+    /// Returns the event that was taken off, as it is shown.
+    pub fn unbind(&mut self, work: &mut Work, binding: &Binding) -> Result<Value> {
         let event = binding.literal(&mut work.editor_tree()?)?;
         let mut unwanted = describe(&mut work.editor_tree()?, &event)?;
         let bound = self.show(work)?.events;
@@ -125,7 +126,7 @@ impl Action {
         }
         let mut bound = bound.into_iter();
         self.events.retain(|_| bound.next().as_ref() != Some(&unwanted));
-        Ok(())
+        Ok(unwanted)
     }
 
     pub fn save(&mut self, work: &mut Work) -> Result<()> {

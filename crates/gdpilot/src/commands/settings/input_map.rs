@@ -140,18 +140,28 @@ enum Direction {
     Unbind,
 }
 
-fn event(session: &mut Session, args: Bind) -> Result<Changed> {
+#[derive(Serialize, JsonSchema)]
+struct Rebound {
+    /// The event that was bound or unbound, spelt as in `events`.
+    event: serde_json::Value,
+    #[serde(flatten)]
+    changed: Changed,
+}
+
+fn event(session: &mut Session, args: Bind) -> Result<Rebound> {
     let work = &mut session.workspace()?;
     let mut action = Action::require(work, &args.name)?;
-    let status = match args.action {
-        Direction::Bind if action.bind(work, &args.event)? => Some(Status::Created),
-        Direction::Bind => Some(Status::Returned),
-        Direction::Unbind => action.unbind(work, &args.event).map(|()| None)?,
+    let (event, status) = match args.action {
+        Direction::Bind => {
+            let (event, is_new) = action.bind(work, &args.event)?;
+            (event, Some(if is_new { Status::Created } else { Status::Returned }))
+        }
+        Direction::Unbind => (action.unbind(work, &args.event)?, None),
     };
     if status != Some(Status::Returned) {
         action.save(work)?;
     }
-    Ok(Changed { status, action: action.show(work)? })
+    Ok(Rebound { event, changed: Changed { status, action: action.show(work)? } })
 }
 
 #[derive(Deserialize, JsonSchema)]
