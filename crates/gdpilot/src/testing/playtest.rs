@@ -239,7 +239,7 @@ mod tests {
     fn a_mistake_is_named_with_its_line() {
         for (step, cause) in [
             ("{ wiat = 3 }", "did you mean `wait`?"),
-            ("{ wait = -3 }", "expected u32"),
+            ("{ wait = -3 }", "a whole number, 0 or more"),
             ("{ until = 'a', withn = 3 }", "`withn`"),
             ("{ wait = 1, tap = 'a' }", "separate steps"),
             ("{ hold = 'a' }", "`frames`"),
