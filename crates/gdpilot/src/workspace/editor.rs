@@ -8,10 +8,10 @@ use gdpilot_engine::{Call, Engine, Fittings, Godot, Object, Resident, Role, Vari
 use gdpilot_project::{Diagnostic, ResPath, Settings};
 
 use super::person::Person;
-use super::ports;
 use super::scenes::LoadedScene;
 use super::slot::still_starting;
 use super::status::{EditorStatus, Presence};
+use super::{ports, settings};
 use crate::error::Result;
 use crate::host::Launcher;
 
@@ -71,6 +71,7 @@ impl Editor {
         engine.set_deadline(Instant::now() + IMPORT_PATIENCE);
         engine.wait_until_ready()?;
         ports::close_all(&mut engine)?;
+        settings::stop_saving(&mut engine)?;
 
         let preferences: Object =
             engine.call("EditorInterface", "get_editor_settings", args![])?.to()?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gdpilot_engine::{Call, Variant, args};
+use gdpilot_engine::{Call, Engine, Object, Variant, args};
 use gdpilot_project::{Edit, ResPath, Settings};
 use gdpilot_text::{Document, Literal};
 
@@ -62,6 +62,17 @@ impl Work<'_> {
             Ok(old)
         })
     }
+}
+
+/// A moment after a plugin has touched an autoload, the editor would rewrite all of `project.godot`.
+pub fn stop_saving(engine: &mut Engine) -> Result<()> {
+    for dialog in editor_parts(engine, "ProjectSettingsEditor")? {
+        let timers: Vec<Object> =
+            engine.call(dialog, "find_children", args!["*", "Timer", false, false])?.to()?;
+        engine
+            .call_all(timers.into_iter().map(|t| Call::new(t, "set_block_signals", args![true])))?;
+    }
+    Ok(())
 }
 
 impl Editor {

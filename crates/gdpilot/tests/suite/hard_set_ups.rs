@@ -10,7 +10,7 @@ use std::{env, fs, thread};
 use gdpilot_engine::Godot;
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, data};
+use crate::support::{Sandbox, data, wait_until};
 
 const SETTINGS: &str = "config_version=5\n\n[application]\n\nrun/main_scene=\"res://main.tscn\"\n\n\
     [display]\n\nwindow/size/viewport_width=3840\nwindow/size/viewport_height=2160\n\n\
@@ -99,4 +99,28 @@ fn an_editor_that_quits_as_it_is_reached_gives_way_to_our_own() {
     data(project.cli(&["scene", "create-node", "Timer", "--scene", "a.tscn"]));
     assert!(editor.join().unwrap());
     assert_eq!(data(project.cli(&["status"]))["editor"]["attached"], false);
+}
+
+#[test]
+fn a_plugin_s_autoload_does_not_have_the_settings_rewritten() {
+    let settings = "; Mine.\nconfig_version=5\n\n[editor_plugins]\n\n\
+        enabled=PackedStringArray(\"res://addons/a/plugin.cfg\")\n\n\
+        [rendering]\n\nrenderer/rendering_method=\"gl_compatibility\"\n";
+    // The editor waits 1.5 seconds of its own time before it saves.
+    let plugin = "@tool\nextends EditorPlugin\nfunc _enter_tree():\n\
+        \tadd_autoload_singleton(\"Helper\", \"res://addons/a/helper.gd\")\n\
+        \tget_tree().create_timer(2).timeout.connect(print.bind(\"overdue\"))\n";
+    let manifest =
+        "[plugin]\nname=\"a\"\ndescription=\"\"\nauthor=\"\"\nversion=\"\"\nscript=\"plugin.gd\"\n";
+    let mut project = Sandbox::new(&[
+        ("project.godot", settings),
+        ("addons/a/plugin.cfg", manifest),
+        ("addons/a/plugin.gd", plugin),
+        ("addons/a/helper.gd", "extends Node\n"),
+    ]);
+    wait_until("the time has passed", || {
+        project.ok("editor_wait_for_idle", json!({}));
+        project.ok("editor_get_console", json!({ "text_filter": "overdue" }))["returned"] == 1
+    });
+    assert_eq!(project.read("project.godot"), settings);
 }
