@@ -81,6 +81,12 @@ impl<'a> Outline<'a> {
         self.by_path.get(path).copied()
     }
 
+    /// A path that several sections claim, so that it is not known which of them is meant.
+    pub fn repeated_path(&self) -> Option<&str> {
+        let is_second = |node: &&usize| self.node_at(self.path(**node)) != Some(**node);
+        self.nodes.iter().find(is_second).map(|&node| self.path(node))
+    }
+
     pub fn is_node(&self, section: usize) -> bool {
         self.entries[section].is_some()
     }

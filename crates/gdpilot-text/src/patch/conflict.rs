@@ -22,6 +22,8 @@ pub enum Conflict {
     NotInFile(String),
     #[error("The file would have two nodes at `{0}`.")]
     PathTaken(String),
+    #[error("One version has two nodes at `{0}`, which cannot be told apart.")]
+    Repeated(String),
     #[error("The change would make {0} a part of itself.")]
     Cycle(String),
     #[error("A changed value refers to the resource id `{0}`, which its file does not declare.")]

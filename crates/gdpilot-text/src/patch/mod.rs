@@ -95,6 +95,9 @@ fn patch(
     if kind(1) != kind(2) || (kind(0) != kind(1) && !base.sections.is_empty()) {
         return Err(vec![Conflict::DifferentKinds]);
     }
+    if let Some(path) = base.repeated_path().or(changed.repeated_path()) {
+        return Err(vec![Conflict::Repeated(path.into())]);
+    }
     let mut edit = Link::versions(base, changed, moves);
     let origin = match mode {
         Mode::Apply => Link::loaded(base, file),

@@ -1,6 +1,6 @@
 //! What `cargo xtask fuzz text` has found, cut down.
 
-use gdpilot_text::{Document, apply};
+use gdpilot_text::{Conflict, Document, apply};
 
 #[test]
 fn no_change_changes_nothing() {
@@ -20,4 +20,13 @@ fn no_change_changes_nothing() {
     ] {
         assert_eq!(apply(&file, &file, &file).unwrap().to_string(), file.to_string());
     }
+}
+
+#[test]
+fn a_change_between_versions_with_twin_nodes_is_refused() {
+    let twin = "[node name=\"B\" type=\"Node\" parent=\".\" unique_id=2]\n";
+    let text =
+        format!("[gd_scene]\n{twin}[node name=\"A\"]\n{twin}[node name=\"C\" parent=\"B\"]\n");
+    let file = Document::parse(&text).unwrap();
+    assert_eq!(apply(&file, &file, &file).err(), Some(Conflict::Repeated("B".into())));
 }
