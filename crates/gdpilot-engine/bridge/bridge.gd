@@ -136,7 +136,8 @@ func _finish_run(rounds: int) -> void:
 
 func _serve() -> void:
 	while _answer(_link.receive()):
-		pass
+		if not _held.is_empty():
+			_link.linger()
 
 
 # Returns false when frames are to run.

@@ -3,10 +3,13 @@ extends RefCounted
 ## The socket to the host. Each message is an Array, sent as a length and a binary Variant.
 
 const CONNECT_MSEC: int = 10000
+const LINGER_USEC: int = 80
+const RESTS_AFTER_A_MISS: int = 4
 
 var _peer: StreamPeerTCP = StreamPeerTCP.new()
 # The log is written from any thread.
 var _sending: Mutex = Mutex.new()
+var _rests: int = 0
 
 
 func _init(port: int) -> void:
@@ -39,6 +42,19 @@ func has_message() -> bool:
 	if _peer.poll() != OK or _peer.get_status() != StreamPeerTCP.STATUS_CONNECTED:
 		_hang_up()
 	return _peer.get_available_bytes() > 0
+
+
+## Stays awake for a moment, in which a command's next call comes. Waking would take longer.
+func linger() -> void:
+	_rests -= 1
+	if _rests >= 0:
+		return
+	var give_up_at: int = Time.get_ticks_usec() + LINGER_USEC
+	while _peer.get_available_bytes() == 0:
+		if Time.get_ticks_usec() > give_up_at:
+			# The host may be waiting for this very core.
+			_rests = RESTS_AFTER_A_MISS
+			return
 
 
 ## Blocks until a whole message has come.

@@ -170,6 +170,7 @@ impl Engine {
         }
         let mark = self.log.last_id();
         self.wire.send(message);
+        self.wire.linger();
         let results = self.reply()?;
         if results.len() < methods.len() {
             self.log.forget_problems(|entry| entry.id > mark);

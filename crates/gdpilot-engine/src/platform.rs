@@ -3,7 +3,8 @@
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::{env, fs, io};
+use std::time::{Duration, Instant};
+use std::{env, fs, io, thread};
 
 /// Makes a folder, and its parents, that only this user can enter.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -64,6 +65,21 @@ pub fn end_children_with_this_process() -> io::Result<()> {
 /// A socket that is still sound after a read has timed out. Windows does not promise that of its
 /// own timeout, so there the wait comes before the read.
 pub struct Socket(pub TcpStream);
+
+impl Socket {
+    /// Whether neither data nor the end arrives in this time, which is spent without sleeping.
+    pub fn stays_quiet(&self, time: Duration) -> bool {
+        let is_quiet =
+            || self.0.peek(&mut [0]).is_err_and(|e| e.kind() == io::ErrorKind::WouldBlock);
+        let until = Instant::now() + time;
+        let mut has_stayed = self.0.set_nonblocking(true).is_ok() && is_quiet();
+        while has_stayed && Instant::now() < until {
+            thread::yield_now();
+            has_stayed = is_quiet();
+        }
+        self.0.set_nonblocking(false).is_ok() && has_stayed
+    }
+}
 
 impl io::Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

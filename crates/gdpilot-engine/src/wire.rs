@@ -11,6 +11,7 @@ pub const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const READ_BYTES: usize = 64 << 10;
 /// How often a blocked read looks at its deadline, and so what it costs to find nothing there.
 const TICK: Duration = Duration::from_millis(2);
+const LINGER: Duration = Duration::from_micros(100);
 
 pub enum Received {
     Message(Vec<Variant>),
@@ -57,9 +58,12 @@ impl Wire {
 
     /// Whether the other side is there, at a time when it has nothing to say.
     pub fn is_open(&self) -> bool {
-        let peeked =
-            self.stream.0.set_nonblocking(true).and_then(|()| self.stream.0.peek(&mut [0]));
-        self.stream.0.set_nonblocking(false).is_ok() && peeked.is_err_and(|error| is_quiet(&error))
+        self.stream.stays_quiet(Duration::ZERO)
+    }
+
+    /// Stays awake for a moment, in which a small call is answered. Waking would take longer.
+    pub fn linger(&self) {
+        self.stream.stays_quiet(LINGER);
     }
 
     /// Waits until the deadline, and for at least one tick.

@@ -148,9 +148,6 @@ impl Connection {
     /// Whether the other side has gone, at a time when it has nothing to say.
     pub fn is_closed(&self) -> bool {
         let _turn = self.turn.lock();
-        let stream = self.stream();
-        let peeked = stream.set_nonblocking(true).and_then(|()| stream.peek(&mut [0]));
-        let is_quiet = peeked.is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
-        !(stream.set_nonblocking(false).is_ok() && is_quiet)
+        !self.reader.get_ref().stays_quiet(Duration::ZERO)
     }
 }
