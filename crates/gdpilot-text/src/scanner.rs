@@ -270,13 +270,13 @@ impl<'a> Scanner<'a> {
     fn list<T>(
         &mut self,
         [open, close]: [u8; 2],
-        item: impl Fn(&mut Self) -> Scan<T>,
+        item: impl FnMut(&mut Self) -> Scan<T>,
     ) -> Scan<Vec<T>> {
         self.expect(open)?;
         self.items(close, item)
     }
 
-    fn items<T>(&mut self, close: u8, item: impl Fn(&mut Self) -> Scan<T>) -> Scan<Vec<T>> {
+    fn items<T>(&mut self, close: u8, mut item: impl FnMut(&mut Self) -> Scan<T>) -> Scan<Vec<T>> {
         let mut items = Vec::new();
         loop {
             self.skip_space();
@@ -314,7 +314,14 @@ impl<'a> Scanner<'a> {
             "Object" => return self.object(depth),
             "ExtResource" => self.mention(ResourceKind::External)?,
             "SubResource" => self.mention(ResourceKind::Embedded)?,
-            "Array" | "Dictionary" => type_args = self.list(*b"[]", |s| s.type_name(depth))?,
+            "Array" | "Dictionary" => {
+                let mut has_type = false;
+                type_args =
+                    self.list(*b"[]", |s| s.type_name(depth).inspect(|_| has_type = true))?;
+                if !has_type {
+                    return fail(start, format!("`{name}[]` names no type"));
+                }
+            }
             _ => {}
         }
         self.skip_space();

@@ -1,6 +1,6 @@
 //! What `cargo xtask fuzz text` has found, cut down.
 
-use gdpilot_text::{Conflict, Document, apply};
+use gdpilot_text::{Conflict, Document, Literal, apply};
 
 #[test]
 fn no_change_changes_nothing() {
@@ -29,4 +29,9 @@ fn a_change_between_versions_with_twin_nodes_is_refused() {
         format!("[gd_scene]\n{twin}[node name=\"A\"]\n{twin}[node name=\"C\" parent=\"B\"]\n");
     let file = Document::parse(&text).unwrap();
     assert_eq!(apply(&file, &file, &file).err(), Some(Conflict::Repeated("B".into())));
+}
+
+#[test]
+fn a_typed_array_has_a_type() {
+    assert_eq!(Literal::parse("Array[]([])").unwrap_err().message, "`Array[]` names no type");
 }
