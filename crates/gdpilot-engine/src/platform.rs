@@ -126,7 +126,7 @@ pub fn redirect_user_dirs(command: &mut Command, data: &Path, cache: &Path) {
 pub fn tune_allocator(command: &mut Command) {
     const VARIABLE: &str = "GLIBC_TUNABLES";
     if cfg!(target_os = "linux") && env::var_os(VARIABLE).is_none() {
-        command.env(VARIABLE, "glibc.malloc.tcache_count=4096:glibc.malloc.hugetlb=1");
+        command.env(VARIABLE, "glibc.malloc.tcache_count=256:glibc.malloc.hugetlb=1");
     }
 }
 
