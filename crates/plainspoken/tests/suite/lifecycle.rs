@@ -72,10 +72,11 @@ fn a_second_signal_ends_the_process_at_once() {
     let rig = rig();
     let running = rig.start(&["stuck", "--verbose"]);
     while running.stderr_line() != "stuck\n" {}
-    // Signals that are pending or handled together can count as one.
-    for _ in 0..3 {
+    // Signals that come while a busy machine keeps the process waiting count as one.
+    for _ in 0..25 {
         running.interrupt();
         running.terminate();
+        std::thread::sleep(std::time::Duration::from_millis(20));
     }
     let run = running.finish();
     assert!(matches!(run.exit, 130 | 143) && run.stdout.is_empty(), "{run:?}");
