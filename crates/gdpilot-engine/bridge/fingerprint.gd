@@ -4,8 +4,7 @@ extends RefCounted
 ## It covers the tree, each node's place, and all script variables. Instance ids are left out, so
 ## two processes that went the same way get the same number.
 
-const PLACEMENT: Array[StringName] = [&"position", &"rotation", &"scale", &"transform", &"visible"]
-
+var _placement: PackedStringArray
 # By the script's instance id, which does not keep it loaded.
 var _variable_names: Dictionary = {}
 var _values: Array = []
@@ -14,6 +13,10 @@ var _held: Array[Object] = []
 var _places: Dictionary = {}
 # The containers that are being read, since one may hold itself.
 var _open: Array = []
+
+
+func _init(placement: PackedStringArray) -> void:
+	_placement = placement
 
 
 func take(root: Node) -> int:
@@ -38,7 +41,7 @@ func _read(object: Object) -> void:
 		_values.append(object.get(&"transform"))
 		_values.append(object.get(&"visible"))
 	else:
-		for property: StringName in PLACEMENT:
+		for property: String in _placement:
 			_values.append(object.get(property))
 	var script: Script = object.get_script()
 	if script != null:

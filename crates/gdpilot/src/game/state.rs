@@ -14,7 +14,7 @@ use crate::live::node_paths;
 use crate::values::plain_json;
 
 /// Where each kind of node keeps its place.
-const PLACEMENT: [&str; 5] = ["position", "rotation", "scale", "transform", "visible"];
+pub(super) const PLACEMENT: [&str; 5] = ["position", "rotation", "scale", "transform", "visible"];
 
 /// The tree, each node's transform and script variables, and those of the objects that they hold.
 #[derive(Clone, PartialEq, Serialize)]

@@ -2,10 +2,10 @@
 
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use gdpilot_engine::{Object, args};
+use gdpilot_engine::{Object, Variant, args};
 
 use super::Play;
-use super::state::Snapshot;
+use super::state::{PLACEMENT, Snapshot};
 use crate::codes::NOT_REPEATABLE;
 use crate::error::{Error, Result};
 
@@ -46,7 +46,8 @@ impl Play<'_> {
         let engine = &mut self.game.engine;
         let path = engine.scratch().join("fingerprint.gd").display().to_string();
         let script: Object = engine.call("ResourceLoader", "load", args![path])?.to()?;
-        let reader: Object = engine.call(script, "new", args![])?.to()?;
+        let reader: Object =
+            engine.call(script, "new", args![Variant::strings(PLACEMENT)])?.to()?;
         // It must outlast this call.
         engine.call(reader, "reference", args![])?;
         self.game.twin = Some((twin, reader));
