@@ -79,6 +79,13 @@ impl Transaction {
         self.steps.is_empty()
     }
 
+    /// The files and folders that rolling back would take away.
+    pub fn new_paths(&self) -> Vec<&ResPath> {
+        let is_new =
+            |step: &&Step| matches!(step, Step::Move { .. } | Step::Write { before: None, .. });
+        self.steps.iter().filter(is_new).map(Step::path).collect()
+    }
+
     pub fn read(&self, path: &ResPath) -> Result<Option<Vec<u8>>> {
         match self.origin(path) {
             Origin::Disk(path) => self.project.read_bytes(&path),

@@ -15,6 +15,7 @@ use gdpilot_project::{
 use gdpilot_text::{Conflict, Document};
 
 use super::cycles::newly_held;
+use super::editor::Editor;
 use super::scenes::{LoadedScene, Source};
 use super::slot::Slot;
 use super::snapshots::{parse, snapshot};
@@ -108,12 +109,7 @@ impl Work<'_> {
             let written = gdpilot_project::touched(&steps);
             editor.unload_scenes(|scene| written.contains(&scene.path))?;
         }
-        let vacated = Vec::from_iter(steps.iter().filter_map(Step::vacated).cloned());
         self.transact(steps)?;
-        if let Some(editor) = self.space.editor.ready().filter(|_| !dry_run && !vacated.is_empty())
-        {
-            editor.close_gone_scenes(&vacated)?;
-        }
         self.notice_changes()
     }
 
@@ -127,6 +123,7 @@ impl Work<'_> {
         steps.retain(|step| !matches!(step, Step::Write { before, after, .. } if before == after));
         self.caller.ensure_waiting()?;
         self.protect_unsaved(&steps)?;
+        self.close_departing_tabs(&Vec::from_iter(steps.iter().filter_map(Step::vacated)))?;
         let Workspace { launcher, writes, .. } = &mut *self.space;
         let transaction = match &mut writes.transaction {
             _ if steps.is_empty() => return Ok(()),
@@ -293,13 +290,10 @@ impl Work<'_> {
     /// Takes back whatever was not committed.
     pub fn end(&mut self) {
         self.space.checker.end_call();
-        let transaction = mem::take(&mut self.space.writes).transaction;
-        for error in transaction.map(Transaction::roll_back).unwrap_or_default() {
-            self.caller.warn("NOT_ROLLED_BACK", format!("An earlier step's write stays: {error}"));
+        if let Some(transaction) = mem::take(&mut self.space.writes).transaction {
+            self.roll_back(transaction);
         }
-        let Some(editor) = self.space.editor.ready() else { return };
-        // The call's own deadline may be what ended it.
-        editor.engine.set_deadline(Instant::now() + Duration::from_secs(10));
+        let Some(editor) = self.editor_for_ending() else { return };
         match editor.unload_scenes(|scene| scene.is_edited || scene.is_pretended) {
             Ok(()) => {
                 editor.engine.done();
@@ -307,5 +301,22 @@ impl Work<'_> {
             }
             Err(_) => self.space.editor = Slot::Off,
         }
+    }
+
+    fn roll_back(&mut self, transaction: Transaction) {
+        // The files must go back whatever becomes of their tabs.
+        if self.editor_for_ending().is_some() && self.caller.ensure_waiting().is_ok() {
+            let _ = self.close_departing_tabs(&transaction.new_paths());
+        }
+        for error in transaction.roll_back() {
+            self.caller.warn("NOT_ROLLED_BACK", format!("An earlier step's write stays: {error}"));
+        }
+    }
+
+    /// With a deadline of its own, since the call's may be what ended it.
+    fn editor_for_ending(&mut self) -> Option<&mut Editor> {
+        let editor = self.space.editor.ready()?;
+        editor.engine.set_deadline(Instant::now() + Duration::from_secs(10));
+        Some(editor)
     }
 }

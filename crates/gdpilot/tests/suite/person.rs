@@ -80,6 +80,7 @@ fn an_editor_that_gdpilot_opens() {
     edits_are_steps_of_the_history(&mut sandbox);
     unsaved_work_is_never_overwritten(&mut sandbox);
     other_files_follow(&mut sandbox);
+    a_scan_does_not_stop_a_removal(&mut sandbox);
     a_long_call_lets_frames_run(&mut sandbox);
 
     // The editor outlasts the host, and so do the steps.
@@ -190,6 +191,25 @@ fn unsaved_work_is_never_overwritten(sandbox: &mut Sandbox) {
         "UNSAVED_CHANGES",
     );
     sandbox.by_hand("[code().undo(), editor.set_main_screen_editor('2D')]");
+}
+
+/// Whenever a scan ends, the editor marks the tab of a missing file as unsaved.
+fn a_scan_does_not_stop_a_removal(sandbox: &mut Sandbox) {
+    sandbox.write("spare.tscn", COIN);
+    sandbox.ok("scene_open", json!({ "file_path": "spare.tscn" }));
+    sandbox.by_hand("announce_files_each_frame(true)");
+    sandbox.ok("file_move", json!({ "source_path": "spare.tscn", "dest_path": "extra.tscn" }));
+    assert_eq!(sandbox.by_hand("scene.scene_file_path"), "res://extra.tscn");
+    sandbox.ok("scene_delete", json!({ "file_path": "extra.tscn" }));
+    let calls = json!([
+        { "tool": "scene_create", "args": { "file_path": "brief.tscn", "root_type": "Node" } },
+        { "tool": "scene_open", "args": { "file_path": "brief.tscn" } },
+        { "tool": "script_read", "args": { "file_path": "none.gd" } },
+    ]);
+    sandbox.fails("batch", json!({ "calls": calls }), "NOT_FOUND");
+    sandbox.ok("scene_open", json!({ "file_path": "level.tscn" }));
+    assert_eq!(sandbox.by_hand("Array(editor.get_open_scenes())"), json!(["res://level.tscn"]));
+    sandbox.by_hand("announce_files_each_frame(false)");
 }
 
 fn a_long_call_lets_frames_run(sandbox: &mut Sandbox) {

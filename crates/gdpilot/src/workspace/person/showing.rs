@@ -86,7 +86,22 @@ impl Work<'_> {
         closed
             .iter()
             .filter_map(|path| fate(path, steps))
+            .filter(|path| launcher.project.exists(path))
             .try_for_each(|path| editor.open_tab(&path))
+    }
+
+    /// Closes the tabs of scenes that are about to be moved or removed: any frame without its file
+    /// can mark a tab as unsaved. They open again as the call ends, wherever their files then are.
+    pub(in crate::workspace) fn close_departing_tabs(&mut self, paths: &[&ResPath]) -> Result<()> {
+        let editor =
+            self.space.editor.ready().filter(|_| !self.caller.dry_run && !paths.is_empty());
+        let Some(editor) = editor else { return Ok(()) };
+        let goes = |tab: &Tab| !tab.is_unsaved && paths.iter().any(|path| tab.path.is_within(path));
+        while let Some(tab) = editor.tabs()?.into_iter().find(goes) {
+            editor.close_tab(&tab)?;
+            editor.person.as_mut().expect("it has tabs").closed.push(tab.path);
+        }
+        Ok(())
     }
 
     /// Gives each tab without unsaved changes what its file holds now, if that is one of these.
@@ -127,17 +142,6 @@ impl Editor {
     fn put_front_again(&mut self) -> Result<()> {
         let root = self.engine.call("EditorInterface", "get_edited_scene_root", args![])?;
         self.ask_tabs("put", vec![root]).map(drop)
-    }
-
-    /// Closes the tabs of scenes that were moved or removed, before the editor hears of it and
-    /// takes them for unsaved. They open again as the call ends, wherever their files then are.
-    pub(in crate::workspace) fn close_gone_scenes(&mut self, vacated: &[ResPath]) -> Result<()> {
-        let is_gone = |path: &ResPath| vacated.iter().any(|gone| path.is_within(gone));
-        while let Some(tab) = self.tabs()?.into_iter().find(|t| !t.is_unsaved && is_gone(&t.path)) {
-            self.close_tab(&tab)?;
-            self.person.as_mut().expect("it has tabs").closed.push(tab.path);
-        }
-        Ok(())
     }
 
     fn close_gone_scripts(&mut self, steps: &[Step]) -> Result<()> {

@@ -47,6 +47,10 @@ func frame_after(msec: int):
 func refocus():
 	get_tree().root.propagate_notification(NOTIFICATION_APPLICATION_FOCUS_IN)
 
+func announce_files_each_frame(is_on: bool):
+	var announce := EditorInterface.get_resource_filesystem().emit_signal.bind("filesystem_changed")
+	get_tree().call("connect" if is_on else "disconnect", "process_frame", announce)
+
 func dialogs():
 	var all := get_tree().root.find_children("*", "AcceptDialog", true, false)
 	return all.filter(func(dialog): return dialog.visible).map(func(dialog): return dialog.title)
