@@ -24,6 +24,7 @@ var dock: BridgeDock = BridgeDock.new()
 var _socket: ResidentLink = ResidentLink.new()
 var _secret: String = Crypto.new().generate_random_bytes(32).hex_encode()
 var _tabs: BridgeTabs = BridgeTabs.new()
+var _filesystem: EditorFileSystem = EditorInterface.get_resource_filesystem()
 var _version: String
 var _progress: CanvasItem
 # The parent of the host's own copies of scenes, while there is a host.
@@ -77,9 +78,7 @@ func _publish() -> void:
 
 
 func _on_frame() -> void:
-	# An import or a save runs frames of its own, and a drag holds on to the scene's nodes.
-	var is_busy: bool = is_instance_valid(_progress) and _progress.visible
-	if _is_serving or is_busy or Input.is_mouse_button_pressed(MOUSE_BUTTON_LEFT):
+	if _is_serving or _is_busy():
 		return
 	if not _running and _socket.admit():
 		_welcome()
@@ -93,6 +92,15 @@ func _on_frame() -> void:
 		_calm()
 		if not FileAccess.file_exists(ADDRESS_FILE):
 			_publish()
+
+
+func _is_busy() -> bool:
+	# An import or a save runs frames of its own, and a drag holds on to the scene's nodes.
+	var is_in_progress: bool = is_instance_valid(_progress) and _progress.visible
+	if is_in_progress or Input.is_mouse_button_pressed(MOUSE_BUTTON_LEFT):
+		return true
+	# What it is told of files during a scan, it ignores or puts off.
+	return _tabs.is_changing() or is_editing and _filesystem.is_scanning()
 
 
 func _welcome() -> void:
@@ -130,7 +138,7 @@ func _serve() -> void:
 	_stage.size_2d_override = Vector2i(width, height)
 	var began_at: int = Time.get_ticks_msec()
 	var factor: int = EDIT_FACTOR if is_editing else 1
-	while _socket.awaits_message(LINGER_MSEC * factor):
+	while not _is_busy() and _socket.awaits_message(LINGER_MSEC * factor):
 		var goes_on: bool = _answer(_link.receive())
 		factor = EDIT_FACTOR if is_editing else 1
 		if not goes_on or Time.get_ticks_msec() > began_at + SLICE_MSEC * factor:

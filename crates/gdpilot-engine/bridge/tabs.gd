@@ -4,14 +4,18 @@ extends RefCounted
 ##
 ## An edit appears in a tab as a new root, loaded from the file. Its step keeps the old root, so the
 ## person's earlier steps still find their nodes once it has been undone.
+##
+## The person can act between any two messages. So whatever changes a tab finds it by its path, and
+## gives up unless it is as the host last saw it.
 
 const BridgeFiles = preload("files.gd")
 const STEP_PREFIX: String = "gdpilot: "
 
-var files: BridgeFiles = BridgeFiles.new()
-
+var _files: BridgeFiles = BridgeFiles.new()
 var _editor: Node = EditorInterface.get_base_control().get_parent()
 var _bar: TabBar = find(find(EditorInterface.get_base_control(), "EditorSceneTabs"), "TabBar")
+# The frame in which another scene last came to the front.
+var _changed_in: int = -1
 
 
 ## The version of a scene that is not in its tab just now.
@@ -27,6 +31,17 @@ class Parked:
 
 static func find(below: Node, type: String) -> Node:
 	return below.find_children("*", type, true, false).pop_front()
+
+
+func _init() -> void:
+	if EditorInterface.get_editor_viewport_2d().child_order_changed.connect(_note_change) != OK:
+		push_error("gdpilot cannot follow the editor's tabs.")
+
+
+## The editor finishes a change of tab as the frame ends. Until then it opens no scene, and if the
+## root is replaced it never finishes.
+func is_changing() -> bool:
+	return _changed_in == Engine.get_process_frames()
 
 
 ## One row per scene tab: its path, root and index, and whether it is unsaved and is in front.
@@ -53,15 +68,38 @@ func unsaved_scripts() -> Array:
 	return editors.keys().filter(func(path: String) -> bool: return _is_unsaved(editors[path]))
 
 
-## Brings a tab to the front, and returns the one that was there.
-func select(tab: int) -> int:
+## Brings a tab to the front. Returns the index of the one that was there, or else -1.
+func select(path: String, is_unsaved: bool) -> int:
+	var tab: int = _index_of(path, is_unsaved)
 	var previous: int = _bar.current_tab
-	var was_unsaved: bool = _bar.get_tab_title(tab).ends_with("(*)")
-	_bar.current_tab = tab
-	# If one of its instances has changed, the editor rebuilds it and takes it for saved.
-	if was_unsaved:
+	if tab >= 0 and tab != previous:
+		_select(tab)
+	return previous if tab >= 0 else -1
+
+
+## Calls one of these methods with the tab in front, and puts back the one that was there.
+func in_tab(path: String, is_unsaved: bool, method: String, arguments: Array) -> bool:
+	var previous: int = select(path, is_unsaved)
+	if previous >= 0:
+		callv(method, arguments)
+		if previous != _bar.current_tab:
+			_select(previous)
+	return previous >= 0
+
+
+## Closes the tab if it is in front, and goes back to `previous`.
+func close(path: String, is_unsaved: bool, previous: int) -> bool:
+	var tab: int = _index_of(path, is_unsaved)
+	if tab != _bar.current_tab:
+		return false
+	var neighbour: int = tab - 1 if tab > 0 else mini(1, _bar.tab_count - 1)
+	var keeps_mark: bool = neighbour != tab and _bar.get_tab_title(neighbour).ends_with("(*)")
+	var is_closed: bool = EditorInterface.close_scene() == OK
+	if keeps_mark:
 		EditorInterface.mark_scene_as_unsaved()
-	return previous
+	if previous != tab:
+		_select(mini(previous - int(previous > tab), _bar.tab_count - 1))
+	return is_closed
 
 
 ## Adds a step that is already taken. With a `root`, it also puts that in the front tab.
@@ -100,10 +138,26 @@ func put(root: Node) -> void:
 	if EditorInterface.get_inspector().get_edited_object() is Node:
 		EditorInterface.inspect_object(null)
 	root.scene_file_path = old.scene_file_path
+	var changed_in: int = _changed_in
 	_editor.call("set_edited_scene", root)
+	_changed_in = changed_in
 	for path: NodePath in selected:
 		if root.has_node(path):
 			selection.add_node(root.get_node(path))
+
+
+## Has the editor take the front tab's file, as it is now, for its own.
+func put_again() -> void:
+	put(EditorInterface.get_edited_scene_root())
+
+
+## The same for project.godot.
+func keep_settings() -> void:
+	BridgeFiles.keep_settings(FileAccess.get_file_as_bytes(BridgeFiles.SETTINGS))
+
+
+func save(path: String) -> void:
+	EditorInterface.save_scene_as(path, false)
 
 
 ## Shows a script's text as it is on disk, unless the person has changed it.
@@ -130,6 +184,25 @@ func evict(path: String) -> void:
 		cached.set_path_cache(path)
 
 
+func _note_change() -> void:
+	_changed_in = Engine.get_process_frames()
+
+
+func _index_of(path: String, is_unsaved: bool) -> int:
+	for row: Array in scenes():
+		if row[0] == path and row[3] == is_unsaved:
+			return row[2]
+	return -1
+
+
+func _select(tab: int) -> void:
+	var was_unsaved: bool = _bar.get_tab_title(tab).ends_with("(*)")
+	_bar.current_tab = tab
+	# If one of its instances has changed, the editor rebuilds it and takes it for saved.
+	if was_unsaved:
+		EditorInterface.mark_scene_as_unsaved()
+
+
 func _swap(parked: Parked) -> void:
 	var root: Node = parked.root
 	if root == null:
@@ -139,7 +212,7 @@ func _swap(parked: Parked) -> void:
 
 
 func _replay(steps: Array, reversal: Array, parked: Parked) -> void:
-	var is_taken: bool = files.take(steps, reversal)
+	var is_taken: bool = _files.take(steps, reversal)
 	var own: String = EditorInterface.get_edited_scene_root().scene_file_path if parked else ""
 	var is_on_disk: bool = parked != null or is_taken
 	for step: Array in steps:

@@ -40,9 +40,24 @@ impl Editor {
         &mut self,
         is_affected: impl Fn(&ResPath) -> bool,
     ) -> Result<Vec<(ResPath, Object, Variables)>> {
-        let tabs = self.tabs()?.into_iter().filter(|tab| is_affected(&tab.path));
-        tabs.map(|tab| Ok((tab.path, tab.root, variables_below(&mut self.engine, tab.root)?)))
-            .collect()
+        let mut noted = Vec::new();
+        for tab in self.tabs()?.into_iter().filter(|tab| is_affected(&tab.path)) {
+            let variables = self.while_open(tab.root, |engine| variables_below(engine, tab.root))?;
+            noted.extend(variables.map(|variables| (tab.path, tab.root, variables)));
+        }
+        Ok(noted)
+    }
+
+    /// `None` if it failed because the person has closed the tab with this root.
+    fn while_open<T>(
+        &mut self,
+        root: Object,
+        act: impl FnOnce(&mut Engine) -> Result<T>,
+    ) -> Result<Option<T>> {
+        match act(&mut self.engine) {
+            Err(_) if self.tabs()?.iter().all(|tab| tab.root != root) => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
     /// Only new variables are set, since the others may hold what the person has not saved.
@@ -54,15 +69,16 @@ impl Editor {
     ) -> Result<()> {
         for (path, root, before) in tabs {
             self.judge(project, index).refresh_scripts()?;
-            if self.tabs()?.iter().all(|tab| tab.root != root)
-                || variables_below(&mut self.engine, root)? == before
-            {
+            if self.tabs()?.iter().all(|tab| tab.root != root) {
                 continue;
             }
-            let mut loader = Loader { engine: &mut self.engine, project, index, path: &path };
-            if let Some(fresh) = loader.load(None, true)? {
-                catch_up(&mut self.engine, root, fresh, &before, NO_USAGE)?;
-            }
+            self.while_open(root, |engine| {
+                if variables_below(engine, root)? == before {
+                    return Ok(());
+                }
+                let fresh = Loader { engine, project, index, path: &path }.load(None, true)?;
+                fresh.map_or(Ok(()), |fresh| catch_up(engine, root, fresh, &before, NO_USAGE))
+            })?;
         }
         Ok(())
     }

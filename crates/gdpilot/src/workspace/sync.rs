@@ -20,9 +20,10 @@ impl Work<'_> {
     pub(super) fn synced_editor(&mut self) -> Result<&mut Editor> {
         self.started_editor()?;
         if !self.space.backlog.is_empty() {
+            let was_editing = self.space.editor.started().set_editing(true);
             // An editor that was told only half cannot be trusted.
             match self.work_off_backlog() {
-                Ok(true) => {}
+                Ok(true) => _ = self.space.editor.started().set_editing(was_editing),
                 Ok(false) => {
                     self.space.editor = Slot::Off;
                     return self.synced_editor();
@@ -38,7 +39,7 @@ impl Work<'_> {
 
     /// Returns false where only a new editor will do.
     fn work_off_backlog(&mut self) -> Result<bool> {
-        let backlog = mem::take(&mut self.space.backlog);
+        let mut backlog = mem::take(&mut self.space.backlog);
         let Workspace { editor, launcher, index, .. } = &mut *self.space;
         let (editor, project) = (editor.started(), &launcher.project);
         let Aftermath { needs_restart, has_new_autoloads } =
@@ -67,6 +68,11 @@ impl Work<'_> {
         })?;
         for scene in editor.scenes.iter_mut().filter(|s| backlog.outdated.contains(&s.path)) {
             scene.note_variables(&mut editor.engine)?;
+        }
+        if editor.person.is_some() {
+            // Or its next scan would read them again, over what the person has changed since.
+            let resources = backlog.changes.keys().filter(|path| path.has_extension(&["tres"]));
+            backlog.reindex.extend(resources.cloned());
         }
         let assets = editor.reindex(project, &backlog.reindex)?;
         if !assets.is_empty() {

@@ -1,6 +1,8 @@
 //! A person's own editor: opened by gdpilot or with the add-on, edited in, undone in and protected.
 
 use std::env;
+use std::fs::File;
+use std::time::{Duration, SystemTime};
 
 use gdpilot_engine::Godot;
 use plainspoken::testing::Program;
@@ -44,6 +46,12 @@ fn add(name: &str) -> Value {
     json!({ "scene": "level.tscn", "class_name": "Timer", "node_name": name })
 }
 
+/// The editor compares times in whole seconds.
+fn backdate(sandbox: &Sandbox, path: &str) {
+    let file = File::options().write(true).open(sandbox.root.join(path)).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+}
+
 #[track_caller]
 fn assert_no_prompt(sandbox: &mut Sandbox) {
     sandbox.by_hand("refocus()");
@@ -81,6 +89,8 @@ fn an_editor_that_gdpilot_opens() {
     unsaved_work_is_never_overwritten(&mut sandbox);
     other_files_follow(&mut sandbox);
     a_scan_does_not_stop_a_removal(&mut sandbox);
+    a_scan_hides_no_change(&mut sandbox);
+    tabs_change_within_one_call(&mut sandbox);
     a_long_call_lets_frames_run(&mut sandbox);
 
     // The editor outlasts the host, and so do the steps.
@@ -113,7 +123,7 @@ fn edits_are_steps_of_the_history(sandbox: &mut Sandbox) {
     let with_timers = sandbox.read("level.tscn");
     assert_eq!(added_lines(LEVEL, &with_timers).len(), 2);
     // A file's time counts in seconds, and only a later one makes the editor ask.
-    std::thread::sleep(std::time::Duration::from_millis(1100));
+    std::thread::sleep(Duration::from_millis(1100));
     sandbox.ok("node_set_property", set("level.tscn", "A", "wait_time", 4));
     assert_eq!(
         sandbox.by_hand("steps(scene)"),
@@ -136,7 +146,7 @@ fn edits_are_steps_of_the_history(sandbox: &mut Sandbox) {
     // An instance in the front tab follows its scene, and a failed batch leaves no trace.
     sandbox.ok("node_set_property", set("coin.tscn", ".", "z_index", 2));
     assert_eq!(sandbox.by_hand("scene.get_node('Coin').z_index"), 2);
-    std::thread::sleep(std::time::Duration::from_millis(1100));
+    std::thread::sleep(Duration::from_millis(1100));
     let read = json!({ "tool": "script_read", "args": { "file_path": "none.gd" } });
     let calls = json!([{ "tool": "scene_create_node", "args": add("C") }, read]);
     sandbox.fails("batch", json!({ "calls": calls }), "NOT_FOUND");
@@ -212,6 +222,49 @@ fn a_scan_does_not_stop_a_removal(sandbox: &mut Sandbox) {
     sandbox.by_hand("announce_files_each_frame(false)");
 }
 
+fn a_scan_hides_no_change(sandbox: &mut Sandbox) {
+    sandbox.ok("script_write", json!({ "file_path": "old.gd", "content": "class_name Old\n" }));
+    sandbox.write("tint.tres", "[gd_resource type=\"StyleBoxLine\" format=3]\n\n[resource]\n");
+    sandbox.by_hand("editor.edit_resource(open('tint.tres'))");
+    sandbox.by_hand("scan_slowly()");
+    sandbox.ok("script_delete", json!({ "file_path": "old.gd" }));
+    assert_eq!(sandbox.by_hand("classes()"), json!([]));
+
+    // A scan reads a resource again if its time is not the one that the editor knows.
+    sandbox.write("tint.tres", sandbox.read("tint.tres") + "thickness = 2\n");
+    backdate(sandbox, "tint.tres");
+    sandbox.by_hand("[open('tint.tres').set('thickness', 3), refocus()]");
+    assert_eq!(sandbox.by_hand("open('tint.tres').thickness"), 3);
+}
+
+fn tabs_change_within_one_call(sandbox: &mut Sandbox) {
+    let open = |scene| json!({ "tool": "scene_open", "args": { "file_path": scene } });
+    let edit =
+        |scene, z| json!({ "tool": "node_set_property", "args": set(scene, ".", "z_index", z) });
+    let fronts = [
+        (vec![open("coin.tscn"), edit("coin.tscn", 5), open("moved.tscn")], "res://moved.tscn"),
+        (vec![open("level.tscn"), edit("level.tscn", 5)], "res://level.tscn"),
+        (vec![open("hand.tscn")], "res://hand.tscn"),
+    ];
+    for (calls, front) in fronts {
+        sandbox.ok("batch", json!({ "calls": calls }));
+        assert_eq!(sandbox.by_hand("scene.scene_file_path"), front);
+    }
+    for scene in ["hand.tscn", "moved.tscn"] {
+        sandbox.ok("scene_close", json!({ "file_path": scene }));
+    }
+
+    // The editor rebuilds the tab that comes to the front, if an instance in it has changed.
+    sandbox.ok("scene_open", json!({ "file_path": "level.tscn" }));
+    sandbox.by_hand("change(scene, 'rotation', 0.5)");
+    sandbox.ok("scene_open", json!({ "file_path": "coin.tscn" }));
+    backdate(sandbox, "coin.tscn");
+    sandbox.ok("scene_close", json!({ "file_path": "coin.tscn" }));
+    sandbox.fails("scene_create_node", add("D"), "UNSAVED_CHANGES");
+    sandbox.ok("scene_open", json!({ "file_path": "level.tscn" }));
+    sandbox.ok("editor_save_scene", json!({}));
+}
+
 fn a_long_call_lets_frames_run(sandbox: &mut Sandbox) {
     let calls = [600, 0].map(|msec| {
         let args = json!({ "scene": "hand.tscn", "node_path": ".", "method_name": "frame_after", "args": [msec] });
@@ -223,7 +276,7 @@ fn a_long_call_lets_frames_run(sandbox: &mut Sandbox) {
 
 fn other_files_follow(sandbox: &mut Sandbox) {
     let logged = sandbox.ok("editor_get_console", json!({}));
-    std::thread::sleep(std::time::Duration::from_millis(1100));
+    std::thread::sleep(Duration::from_millis(1100));
     sandbox
         .ok("project_set_setting", json!({ "setting": "application/config/name", "value": "New" }));
     assert!(sandbox.read("project.godot").starts_with("; Kept by hand."));

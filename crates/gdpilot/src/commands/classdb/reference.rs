@@ -78,8 +78,9 @@ impl Reference {
         let bytes = fs::read(file(&self.0, name)).ok();
         bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(|| {
             let _ = fs::remove_dir_all(&self.0);
-            Error::new(FAILED, "The cached class reference was damaged, and has been removed.")
-                .suggest("Repeat the call.")
+            let message = "The cached class reference was damaged, and has been removed.";
+            let error = Error::new(FAILED, message).suggest("Repeat the call.");
+            Error(error.0.retry_after(std::time::Duration::ZERO))
         })
     }
 }

@@ -9,6 +9,7 @@ mod showing;
 mod tabs;
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::sync::Arc;
 
 use gdpilot_engine::{Call, Fittings, Resident, args};
@@ -76,14 +77,15 @@ impl Workspace {
 }
 
 impl Editor {
-    /// While an edit is under way, the editor holds its frames back a little longer.
-    pub(super) fn set_editing(&mut self, is_editing: bool) {
-        if let Some(person) = self.person.as_mut().filter(|person| person.is_editing != is_editing)
-        {
-            person.is_editing = is_editing;
+    /// While an edit is under way, the editor holds its frames back a little longer, and answers
+    /// only between its scans. Returns whether one was.
+    pub(super) fn set_editing(&mut self, is_editing: bool) -> bool {
+        let Some(person) = &mut self.person else { return false };
+        if person.is_editing != is_editing {
             let bridge = person.fittings.bridge;
             self.engine.tell(Call::new(bridge, "set", args!["is_editing", is_editing]));
         }
+        mem::replace(&mut person.is_editing, is_editing)
     }
 }
 

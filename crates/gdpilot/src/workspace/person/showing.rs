@@ -43,9 +43,7 @@ impl Work<'_> {
         let Some(editor) = editor.ready().filter(|e| e.person.is_some()) else { return Ok(()) };
 
         if touched.contains(&ResPath::project_file()) {
-            let bytes = launcher.project.read_bytes(&ResPath::project_file())?.unwrap_or_default();
-            let files: Object = editor.ask_tabs("get", args!["files"])?.to()?;
-            editor.engine.call(files, "keep_settings", vec![Variant::Bytes(bytes)])?;
+            editor.ask_tabs("keep_settings", args![])?;
         }
         for path in touched.iter().filter(|path| path.has_extension(&["gd"])) {
             editor.ask_tabs("show_text", args![path.as_str()])?;
@@ -70,7 +68,7 @@ impl Work<'_> {
             let is_written = written.contains(&tab.path);
             if !is_written && touched.contains(&tab.path) {
                 // Written and taken back: only the file's time has changed.
-                editor.with_tab(&tab, |editor| editor.put_front_again())?;
+                editor.in_tab(&tab, "put_again", args![])?;
             } else if is_written || tab.is_in_front && built_from.contains(&tab.path) {
                 let is_shown = !tab.is_unsaved && editor.replace_root(&tab, step)?;
                 is_recorded |= is_shown;
@@ -122,8 +120,8 @@ impl Work<'_> {
 }
 
 impl Editor {
-    /// Returns false for a scene that does not load. It gets no stand-ins, which the person
-    /// could save.
+    /// Returns false for a tab that the person has just changed, and for a scene that does not
+    /// load. That gets no stand-ins, which the person could save.
     fn replace_root(
         &mut self,
         tab: &Tab,
@@ -133,15 +131,12 @@ impl Editor {
         let packed: Option<Object> = self.engine.call("ResourceLoader", "load", arguments)?.to()?;
         let Some(packed) = packed else { return Ok(false) };
         let root = self.engine.call(packed, "instantiate", args![GEN_EDIT_STATE_MAIN])?.to()?;
-        if let Some(root) = root {
-            self.with_tab(tab, |editor| editor.ask_tabs("add_step", step(Some(root))))?;
+        let Some(root) = root else { return Ok(false) };
+        let is_shown = self.in_tab(tab, "add_step", step(Some(root)))?;
+        if !is_shown {
+            self.engine.call(root, "free", args![])?;
         }
-        Ok(root.is_some())
-    }
-
-    fn put_front_again(&mut self) -> Result<()> {
-        let root = self.engine.call("EditorInterface", "get_edited_scene_root", args![])?;
-        self.ask_tabs("put", vec![root]).map(drop)
+        Ok(is_shown)
     }
 
     fn close_gone_scripts(&mut self, steps: &[Step]) -> Result<()> {

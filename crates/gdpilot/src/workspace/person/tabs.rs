@@ -7,7 +7,7 @@ use gdpilot_project::{ResPath, Step};
 use gdpilot_text::Document;
 
 use super::resources::is_as_saved;
-use crate::codes::{SAVE_FAILED, UNSAVED_CHANGES};
+use crate::codes::{BUSY, SAVE_FAILED, UNSAVED_CHANGES};
 use crate::error::{Error, Result};
 use crate::workspace::editor::Editor;
 use crate::workspace::{Work, snapshot};
@@ -15,7 +15,6 @@ use crate::workspace::{Work, snapshot};
 pub struct Tab {
     pub path: ResPath,
     pub root: Object,
-    pub index: i64,
     pub is_unsaved: bool,
     pub is_in_front: bool,
 }
@@ -38,17 +37,11 @@ impl Editor {
         }
         let mut tabs = Vec::new();
         for row in self.ask_tabs("scenes", args![])?.into_items()? {
-            let [path, root, index, is_unsaved, is_in_front] = row.into_tuple()?;
+            let [path, root, _, is_unsaved, is_in_front] = row.into_tuple()?;
             let path = path.as_str().filter(|path| !path.is_empty()).map(ResPath::parse);
             if let Some(Ok(path)) = path {
                 let (is_unsaved, is_in_front) = (is_unsaved.to()?, is_in_front.to()?);
-                tabs.push(Tab {
-                    path,
-                    root: root.to()?,
-                    index: index.to()?,
-                    is_unsaved,
-                    is_in_front,
-                });
+                tabs.push(Tab { path, root: root.to()?, is_unsaved, is_in_front });
             }
         }
         Ok(tabs)
@@ -58,44 +51,36 @@ impl Editor {
         Ok(self.tabs()?.into_iter().find(|tab| tab.path == *path))
     }
 
-    /// Acts with the tab in front, and then puts back the one that was there.
-    pub(super) fn with_tab<T>(
+    /// Calls a method of `tabs.gd` with the tab in front, and then puts back the one that was
+    /// there. Returns false if the person has since closed, changed or saved it.
+    pub(super) fn in_tab(
         &mut self,
         tab: &Tab,
-        act: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        if tab.is_in_front {
-            return act(self);
-        }
-        let previous = self.ask_tabs("select", args![tab.index])?;
-        let outcome = act(self);
-        self.ask_tabs("select", vec![previous])?;
-        outcome
+        method: &str,
+        arguments: Vec<Variant>,
+    ) -> Result<bool> {
+        let arguments = args![tab.path.as_str(), tab.is_unsaved, method, arguments];
+        Ok(self.ask_tabs("in_tab", arguments)?.to()?)
     }
 
     pub(super) fn close_tab(&mut self, tab: &Tab) -> Result<()> {
-        let previous: i64 = self.ask_tabs("select", args![tab.index])?.to()?;
-        // The editor finishes a change of tab in the next frame, in which the person may act.
-        self.settle()?;
-        let is_as_it_was = |now: Tab| now.is_in_front && now.is_unsaved == tab.is_unsaved;
-        if !self.tab(&tab.path)?.is_some_and(is_as_it_was) {
-            let message = format!("The person has just changed the tab of {}.", tab.path);
-            return Err(Error::new(UNSAVED_CHANGES, message).suggest("Repeat the call."));
-        }
-        self.engine.call("EditorInterface", "close_scene", args![])?;
-        if previous != tab.index {
-            self.ask_tabs("select", args![previous - i64::from(previous > tab.index)])?;
+        let (path, is_unsaved) = (tab.path.as_str(), tab.is_unsaved);
+        self.forget_snapshots();
+        let previous: i64 = self.ask_tabs("select", args![path, is_unsaved])?.to()?;
+        if previous < 0 || !self.ask_tabs("close", args![path, is_unsaved, previous])?.to()? {
+            return Err(just_changed(&tab.path));
         }
         Ok(())
     }
 
     pub(super) fn open_tab(&mut self, path: &ResPath) -> Result<()> {
-        if let Some(tab) = self.tab(path)? {
-            return self.ask_tabs("select", args![tab.index]).map(drop);
-        }
-        // The editor ignores the request until a frame after the last change of tab.
-        self.settle()?;
-        self.engine.call("EditorInterface", "open_scene_from_path", args![path.as_str()])?;
+        self.forget_snapshots();
+        match self.tab(path)? {
+            Some(tab) => self.ask_tabs("select", args![path.as_str(), tab.is_unsaved])?,
+            None => {
+                self.engine.call("EditorInterface", "open_scene_from_path", args![path.as_str()])?
+            }
+        };
         Ok(())
     }
 
@@ -174,6 +159,8 @@ impl Work<'_> {
 
         let is_real = !self.caller.dry_run;
         let Some(editor) = self.persons_editor()? else { return Ok(()) };
+        // A scan that is under way would act on the files as it found them.
+        editor.set_editing(true);
         let unsaved = editor.unsaved_files(files.clone())?;
         if let Some((path, _)) = files.clone().find(|(path, _)| unsaved.contains(path)) {
             return Err(unsaved_changes(path));
@@ -195,8 +182,12 @@ impl Work<'_> {
 
     /// Brings the scene to the front of a person's editor.
     pub(in crate::workspace) fn show_tab(&mut self, path: &ResPath) -> Result<()> {
-        let is_editable = path.has_extension(&["tscn", "scn"]);
-        self.persons_editor()?.filter(|_| is_editable).map_or(Ok(()), |e| e.open_tab(path))
+        if !path.has_extension(&["tscn", "scn"]) || self.persons_editor()?.is_none() {
+            return Ok(());
+        }
+        // A frame follows, and what that changes must not count as an edit.
+        self.flush()?;
+        self.space.editor.started().open_tab(path)
     }
 
     /// Has the person's editor save the scene. Returns whether it had unsaved changes.
@@ -207,10 +198,9 @@ impl Work<'_> {
         if dry_run {
             return Ok(true);
         }
-        editor.with_tab(&tab, |editor| {
-            let arguments = args![path.as_str(), false];
-            Ok(editor.engine.call("EditorInterface", "save_scene_as", arguments)?)
-        })?;
+        if !editor.in_tab(&tab, "save", args![path.as_str()])? {
+            return Err(just_changed(path));
+        }
         if editor.tab(path)?.is_some_and(|tab| tab.is_unsaved) {
             return Err(Error::new(SAVE_FAILED, format!("The editor did not save {path}."))
                 .suggest("It shows the person why."));
@@ -241,6 +231,11 @@ impl Work<'_> {
         }
         Ok(Some(tab.is_unsaved))
     }
+}
+
+fn just_changed(path: &ResPath) -> Error {
+    Error::new(BUSY, format!("The person has just changed the tab of {path}."))
+        .suggest("Repeat the call.")
 }
 
 fn unsaved_changes(path: &ResPath) -> Error {

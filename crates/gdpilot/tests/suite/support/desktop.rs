@@ -51,6 +51,32 @@ func announce_files_each_frame(is_on: bool):
 	var announce := EditorInterface.get_resource_filesystem().emit_signal.bind("filesystem_changed")
 	get_tree().call("connect" if is_on else "disconnect", "process_frame", announce)
 
+## A scan that lasts for some frames, whatever the machine's speed.
+class Drag extends ResourceFormatLoader:
+	var until := Engine.get_process_frames() + 10
+	func _get_recognized_extensions():
+		return ["drag"]
+	func _get_resource_type(path):
+		var is_scan: bool = path.ends_with(".drag") and OS.get_thread_caller_id() != OS.get_main_thread_id()
+		while is_scan and Engine.get_process_frames() < until:
+			OS.delay_msec(1)
+		return ""
+
+func scan_slowly():
+	var drag := Drag.new()
+	var files := EditorInterface.get_resource_filesystem()
+	ResourceLoader.add_resource_format_loader(drag)
+	FileAccess.open("res://slow.drag", FileAccess.WRITE).close()
+	files.scan()
+	var remove := ResourceLoader.remove_resource_format_loader.bind(drag)
+	files.sources_changed.connect(remove.unbind(1), CONNECT_ONE_SHOT)
+
+func open(path: String):
+	return load(path)
+
+func classes():
+	return ProjectSettings.get_global_class_list().map(func(entry): return entry["class"])
+
 func dialogs():
 	var all := get_tree().root.find_children("*", "AcceptDialog", true, false)
 	return all.filter(func(dialog): return dialog.visible).map(func(dialog): return dialog.title)
