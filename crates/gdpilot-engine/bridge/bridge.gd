@@ -10,6 +10,7 @@ const BridgeLink = preload("link.gd")
 const BridgeOnScreen = preload("on_screen.gd")
 const BridgePrimitives = preload("primitives.gd")
 const SETTINGS_VARIABLE: String = "GDPILOT_BRIDGE"
+const EDITOR_PREFIX: String = "editor_overrides/"
 # Layout and redraws are chains of deferred calls. Deferring this often puts us behind them.
 const SETTLE_ROUNDS: int = 64
 
@@ -42,11 +43,7 @@ func _init(tree: SceneTree) -> void:
 	_link.send(_hello(settings["secret"]))
 	_tap_log()
 	var overrides: Dictionary = settings.get("overrides", {})
-	for setting: String in overrides:
-		# Only until the editor or the autoloads have been made.
-		var restore: Callable = ProjectSettings.set_setting.bind(setting, ProjectSettings.get(setting))
-		_listen(tree.root.tree_entered, func() -> void: restore.call(), 0)
-		ProjectSettings.set_setting(setting, overrides[setting])
+	override(tree, overrides)
 	if settings.has("first_calls"):
 		var encoded: String = settings["first_calls"]
 		for request: Array in bytes_to_var(encoded.hex_decode()):
@@ -67,6 +64,23 @@ func _init(tree: SceneTree) -> void:
 	_listen(tree.root.tree_exiting, _on_quit, 0)
 
 
+## Changes project settings until the editor or the autoloads have been made. An editor's own
+## settings are then handed to it, so that they can never be saved in the project.
+static func override(tree: SceneTree, overrides: Dictionary) -> void:
+	var originals: Array = overrides.keys().map(ProjectSettings.get)
+	var restore: Callable = func() -> void:
+		for setting: String in overrides:
+			var original: Variant = originals.pop_front()
+			if setting.begins_with(EDITOR_PREFIX):
+				var own: Object = Engine.get_singleton("EditorInterface").call("get_editor_settings")
+				own.set(setting.trim_prefix(EDITOR_PREFIX), overrides[setting])
+				original = null
+			ProjectSettings.set_setting(setting, original)
+	for setting: String in overrides:
+		ProjectSettings.set_setting(setting, overrides[setting])
+	_listen(tree.root.tree_entered, restore, CONNECT_ONE_SHOT)
+
+
 func _hello(secret: Variant) -> Array:
 	var headless: bool = DisplayServer.get_name() == "headless"
 	var can_log: bool = ClassDB.class_exists("Logger")
@@ -85,7 +99,7 @@ func _tap_log() -> void:
 		OS.call("add_logger", _tap)
 
 
-func _listen(event: Signal, handler: Callable, flags: int) -> void:
+static func _listen(event: Signal, handler: Callable, flags: int) -> void:
 	if event.connect(handler, flags) != OK:
 		OS.crash("The gdpilot bridge cannot follow the main loop.")
 

@@ -2,9 +2,9 @@
 extends SceneTree
 ## The main loop of an editor that gdpilot opens. It brings the add-on from outside the project.
 
+const Bridge = preload("bridge.gd")
 const BridgeFiles = preload("files.gd")
 const BridgePlugin = preload("plugin.gd")
-const BLENDER_SETTING: String = "filesystem/import/blender/enabled"
 
 var gdpilot_bridge: BridgePlugin
 
@@ -29,12 +29,10 @@ static func _listeners(event: Signal) -> Array[Object]:
 
 
 func _init() -> void:
-	# Nobody is there to answer the editor's question of where Blender is.
-	if "--unwatched" in OS.get_cmdline_user_args():
-		var was_enabled: Variant = ProjectSettings.get(BLENDER_SETTING)
-		ProjectSettings.set_setting(BLENDER_SETTING, false)
-		await root.tree_entered
-		ProjectSettings.set_setting(BLENDER_SETTING, was_enabled)
+	var arguments: PackedStringArray = OS.get_cmdline_user_args()
+	if "--unwatched" in arguments:
+		var overrides: Dictionary = JSON.parse_string(arguments[1])
+		Bridge.override(self, overrides)
 
 
 func _initialize() -> void:

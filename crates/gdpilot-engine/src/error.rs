@@ -13,6 +13,8 @@ pub enum Error {
     NotGodot { path: PathBuf, cause: String },
     #[error("{} is Godot {found}, and {} or later is needed.", path.display(), Version::OLDEST)]
     TooOld { path: PathBuf, found: Version },
+    #[error("{} cannot import .blend files: {cause}.", path.display())]
+    UnfitBlender { path: PathBuf, cause: String },
     #[error("No virtual display can be had: {0}.")]
     NoVirtualDisplay(String),
     /// `frames_run` is how far an interrupted run got, and `output` the last that was printed.

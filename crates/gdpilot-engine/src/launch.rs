@@ -13,7 +13,7 @@ use crate::engine::Parts;
 use crate::process::poll;
 use crate::wire::{MAX_MESSAGE_BYTES, Received, Wire};
 use crate::{
-    DebugOptions, Engine, Error, Godot, Process, Result, Supervisor, Type, Variant, VirtualDisplay,
+    Blender, DebugOptions, Engine, Error, Godot, Process, Result, Supervisor, Type, Variant, VirtualDisplay,
     args, codec, platform,
 };
 
@@ -44,7 +44,7 @@ pub struct Launch<'a> {
 
 pub enum Role {
     /// A headless editor that also reports script warnings.
-    Editor,
+    Editor { blender: Option<Blender> },
     /// No editor and no game: it only loads what it is asked to, and reports script warnings.
     Checker {
         /// Project settings to change until the autoloads have been made.
@@ -86,11 +86,10 @@ impl Launch<'_> {
         command.arg("--path").arg(self.project).arg("--script").arg(entry).arg("--no-header");
         let (mut user_data, mut display) = (scratch.path().join("user"), None);
         match &self.role {
-            Role::Editor => {
+            Role::Editor { blender } => {
                 work_unseen(command.arg("--editor"));
                 use_private_ports(&mut command)?;
-                // It knows of no Blender, and on meeting a .blend file would import nothing at all.
-                settings["overrides"] = json!({ "filesystem/import/blender/enabled": false });
+                settings["overrides"] = Blender::overrides(blender.as_ref());
             }
             Role::Checker { overrides } => {
                 work_unseen(&mut command);

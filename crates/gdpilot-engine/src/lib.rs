@@ -3,6 +3,7 @@
 //! An [`Engine`] is one running editor or game. It offers method calls on remote objects and
 //! control over when frames run; what to call is the caller's business.
 
+mod blender;
 mod call;
 mod codec;
 mod debugger;
@@ -22,6 +23,7 @@ mod user_data;
 mod variant;
 mod wire;
 
+pub use blender::{BLENDER_VARIABLE, Blender};
 pub use call::{Call, Target};
 pub use debugger::{Break, DebugOptions, Debugger, Resume, Scope, Variable};
 pub use display::VirtualDisplay;

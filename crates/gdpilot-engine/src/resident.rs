@@ -13,7 +13,7 @@ use crate::engine::Parts;
 use crate::launch::{SCRIPTS, scratch_in, use_private_ports};
 use crate::process::poll;
 use crate::wire::{MAX_MESSAGE_BYTES, Received, Wire};
-use crate::{Engine, Error, Launch, Object, Result, Supervisor, Variant, VirtualDisplay, platform};
+use crate::{Blender, Engine, Error, Launch, Object, Result, Role, Supervisor, Variant, VirtualDisplay, platform};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const ADDRESS_FILE: &str = ".godot/gdpilot_editor.json";
@@ -162,6 +162,9 @@ impl Launch<'_> {
         command.args(["--audio-driver", "Dummy", "--disable-render-loop", "--single-window"]);
         command.args(["--windowed", "--position", "0,0"]);
         command.args(["--resolution", &format!("{width}x{height}"), "--", "--unwatched"]);
+        if let Role::Editor { blender } = &self.role {
+            command.arg(Blender::overrides(blender.as_ref()).to_string());
+        }
         let process = supervisor.spawn(command, false).map_err(Error::io("start Godot"))?;
         display.take_along(&process);
         let found = poll(deadline.saturating_duration_since(Instant::now()), || {

@@ -95,6 +95,9 @@ impl From<gdpilot_engine::Error> for Error {
             ),
             NotGodot { .. } => with(ENGINE_INVALID).suggest(NAME_IT),
             TooOld { .. } => with(UNSUPPORTED).suggest(NAME_IT),
+            UnfitBlender { .. } => with(ENGINE_INVALID).suggest(
+                "Name a current Blender, or none, with GDPILOT_BLENDER. Then run `gdpilot stop`.",
+            ),
             NoVirtualDisplay(_) => {
                 with(HEADLESS_UNSUPPORTED).suggest(crate::game::NO_DISPLAY_ADVICE)
             }

@@ -63,6 +63,10 @@ fn app(commands: Vec<Command>) -> App {
             workspace::DISPLAY_VARIABLE,
             "With `virtual`, a host that starts gives its editor a virtual display",
         )
+        .env_var(
+            gdpilot_engine::BLENDER_VARIABLE,
+            "The Blender with which a host that starts imports .blend files, or `none`",
+        )
         .errors(codes::COMMON)
         .commands(commands)
         .extensions(commands::find_extensions)

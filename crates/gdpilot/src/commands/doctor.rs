@@ -4,7 +4,7 @@ use std::env::consts;
 use std::fmt::Write;
 use std::path::Path;
 
-use gdpilot_engine::{Godot, Supervisor, Version, VirtualDisplay};
+use gdpilot_engine::{Blender, Godot, Supervisor, Version, VirtualDisplay};
 use gdpilot_project::Project;
 use plainspoken::{Call, Command, Danger};
 use schemars::JsonSchema;
@@ -103,6 +103,7 @@ fn doctor(call: &Call) -> Result<Report> {
         checks.push(export_templates(godot).optional());
     }
     checks.extend(needs.dotnet.then(|| dotnet().optional()));
+    checks.extend(project.iter().find_map(|(_, project)| blender(project)).map(Check::optional));
     // Elsewhere, screenshots use a window.
     checks.extend(cfg!(target_os = "linux").then(|| virtual_display().optional()));
     match &project {
@@ -168,6 +169,18 @@ fn dotnet() -> Check {
                 _ => None,
             }),
     }
+}
+
+fn blender(project: &Project) -> Option<Check> {
+    project.files().iter().find(|file| file.has_extension(&["blend"]))?;
+    let Some(path) = Blender::locate(project.root()) else {
+        let advice = "Put it on PATH or name it with GDPILOT_BLENDER. Then run `gdpilot stop`.";
+        return Some(Check::lacking("blender", ".blend files need Blender.").suggest(advice));
+    };
+    Some(match Blender::probe(&Supervisor::default(), path) {
+        Ok(blender) => Check::found("blender", blender.path.display()),
+        Err(error) => Check::failed("blender", &error.into()),
+    })
 }
 
 fn virtual_display() -> Check {

@@ -89,10 +89,11 @@ impl Launcher {
     pub fn launch_resident(
         &self,
         godot: &Godot,
+        role: Role,
         deadline: std::time::Instant,
     ) -> Result<(Engine, gdpilot_engine::Fittings)> {
         let start = |launch: Launch| launch.start_resident(&self.supervisor, deadline);
-        Ok(self.with_launch(godot, Role::Editor, start)?)
+        Ok(self.with_launch(godot, role, start)?)
     }
 
     fn with_launch<T>(&self, godot: &Godot, role: Role, start: impl FnOnce(Launch) -> T) -> T {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gdpilot_engine::{Call, Engine, Fittings, Godot, Object, Resident, Role, Variant, args};
+use gdpilot_engine::{Blender, Call, Engine, Fittings, Godot, Object, Resident, Role, Variant, args};
 use gdpilot_project::{Diagnostic, ResPath, Settings};
 
 use super::person::Person;
@@ -34,6 +34,8 @@ pub struct Editor {
     pub kind: Kind,
     /// `None` unless we started it.
     pub godot: Option<Godot>,
+    /// We started it when there was no use for Blender, and so did not look for one.
+    pub skipped_blender: bool,
     pub person: Option<Person>,
     /// `project.godot` as the editor knows it.
     pub settings: Settings,
@@ -56,13 +58,16 @@ impl Editor {
         kind: Kind,
         godot: Godot,
         settings: Settings,
+        wants_blender: bool,
         status: &EditorStatus,
     ) -> Result<Self> {
+        let choose = || Blender::choose(&launcher.supervisor, &godot, launcher.project.root());
+        let role = Role::Editor { blender: if wants_blender { choose()? } else { None } };
         let (mut engine, fittings) = if kind == Kind::Virtual {
-            let started = launcher.launch_resident(&godot, Instant::now() + IMPORT_PATIENCE)?;
+            let started = launcher.launch_resident(&godot, role, Instant::now() + IMPORT_PATIENCE)?;
             (started.0, Some(started.1))
         } else {
-            (launcher.launch(&godot, Role::Editor, Instant::now() + CONNECT_PATIENCE)?, None)
+            (launcher.launch(&godot, role, Instant::now() + CONNECT_PATIENCE)?, None)
         };
         if fittings.is_none() && Resident::find(launcher.project.root()).is_some() {
             return Err(still_starting());
@@ -88,6 +93,7 @@ impl Editor {
         Ok(Self {
             kind,
             godot: Some(godot),
+            skipped_blender: !wants_blender,
             ..Self::scanned(engine, fittings, settings, presence)?
         })
     }
@@ -126,6 +132,7 @@ impl Editor {
             engine,
             kind: Kind::Attached,
             godot: None,
+            skipped_blender: false,
             person: fittings.map(Person::new),
             settings,
             filesystem,

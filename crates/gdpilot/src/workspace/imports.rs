@@ -1,8 +1,10 @@
 //! Importing, without leaving marks on the files that the user keeps in version control.
 
 use std::fs::{self, File};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
+use gdpilot_engine::Blender;
 use gdpilot_project::{Edit, Project, ResPath};
 use gdpilot_text::Document;
 
@@ -112,6 +114,12 @@ impl Work<'_> {
 }
 
 impl Workspace {
+    /// Where Blender is, if the project has a use for it.
+    pub(super) fn blender(&self) -> Option<PathBuf> {
+        self.watcher.files().find(|path| path.has_extension(&["blend"]))?;
+        Blender::locate(self.launcher.project.root())
+    }
+
     /// Whether the cache is current by its own account, or else is as our editor last left it.
     pub(super) fn is_imported(&self) -> bool {
         let (project, record) = (&self.launcher.project, self.launcher.state.import_record());
@@ -131,6 +139,7 @@ impl Workspace {
         let mut add = |fact: std::fmt::Arguments| {
             hasher.update(fact.to_string().as_bytes());
         };
+        add(format_args!("{:?}\n", self.blender()));
         for path in self.watcher.files() {
             let class = self.index.script(path).filter(|script| script.class_name.is_some());
             add(format_args!("{path} {:?} {class:?}\n", self.index.uid_of(path)));

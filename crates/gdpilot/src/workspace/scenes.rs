@@ -18,6 +18,8 @@ use crate::error::{Error, Result};
 use crate::host::Caller;
 use crate::live::{Gap, LiveTree, Place, node_paths};
 
+/// With the models, which may not have been imported yet.
+const SCENES: &[&str] = &["tscn", "scn", "blend", "dae", "escn", "fbx", "glb", "gltf"];
 const MAX_LOADED: usize = 8;
 const PROCESS_MODE_DISABLED: i32 = 4;
 
@@ -58,7 +60,7 @@ impl Work<'_> {
         })?;
         let path = self.existing(text)?;
         let is_imported = || self.project().exists(&path.sidecar("import"));
-        if !path.has_extension(&["tscn", "scn"]) && !is_imported() {
+        if !path.has_extension(SCENES) && !is_imported() {
             return Err(Error::new(INVALID_PATH, format!("{path} is not a scene."))
                 .suggest("Give a .tscn file."));
         }

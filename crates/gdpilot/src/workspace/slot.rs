@@ -81,11 +81,12 @@ impl Work<'_> {
         let (kind, settings) = (managed_kind()?, self.project().settings()?);
         let imports: Vec<_> =
             self.files().filter(|f| f.has_extension(&["import"])).cloned().collect();
+        let wants_blender = self.space.blender().is_some();
         self.space.backlog = Backlog::default();
         self.space.editor =
             Slot::Starting(Start::in_background(kind, Some(godot.clone()), move || {
                 let originals = ImportFiles::remember(&launcher.project, imports);
-                let editor = Editor::start(&launcher, kind, godot, settings, &status);
+                let editor = Editor::start(&launcher, kind, godot, settings, wants_blender, &status);
                 originals.restore(&launcher.project);
                 editor
             }));

@@ -40,6 +40,12 @@ impl Work<'_> {
     /// Returns false where only a new editor will do.
     fn work_off_backlog(&mut self) -> Result<bool> {
         let mut backlog = mem::take(&mut self.space.backlog);
+        if backlog.changes.keys().any(|path| path.has_extension(&["blend"]))
+            && self.space.editor.started().skipped_blender
+            && self.space.blender().is_some()
+        {
+            return Ok(false);
+        }
         let Workspace { editor, launcher, index, .. } = &mut *self.space;
         let (editor, project) = (editor.started(), &launcher.project);
         let Aftermath { needs_restart, has_new_autoloads } =

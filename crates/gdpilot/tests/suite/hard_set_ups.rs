@@ -3,7 +3,7 @@
 
 use std::io::Read;
 use std::net::TcpListener;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 use std::{env, fs, thread};
 
@@ -62,6 +62,43 @@ fn a_4k_game_with_a_blend_file_is_pictured_from_an_empty_environment() {
         .write("project.godot", format!("{SETTINGS}\n[autoload]\n\nState=\"*res://state.gd\"\n"));
     let refusal = project.fails("game_start", json!({ "display": "none" }), "COMPILATION_FAILED");
     assert!(refusal["error"]["message"].as_str().unwrap().contains("state.gd:2"));
+}
+
+/// Blender is too large to install for a test. This exports one node wherever Godot asks, and
+/// refuses to be a server.
+const BLENDER: &str = r#"#!/bin/sh
+case "$*" in
+--version) echo "Blender 4.5.0" ;;
+*xmlrpc*) touch "$0.served" ;;
+*open_mainfile*)
+    sink=$(printf %s "$*" | sed -n "s/.*'filepath': '\(.*\.gltf\)'.*/\1/p" | tr -d '\\')
+    echo '{"asset":{"version":"2.0"},"scenes":[{"nodes":[0]}],"nodes":[{"name":"Cube"}]}' > "$sink"
+esac
+"#;
+
+#[test]
+fn a_blend_file_is_imported_if_there_is_a_blender() {
+    let mut project = Sandbox::new(&[]);
+    let blender = project.dir.path().join("Blender 4");
+    project.program = project.program.env("GDPILOT_BLENDER", &blender);
+    let diagnosis = |project: &Sandbox| {
+        let checks = project.cli(&["doctor"])["data"]["checks"].take();
+        let mut checks = checks.as_array().unwrap().iter();
+        checks.find(|check| check["name"] == "blender").map(|check| check["ok"] == true)
+    };
+    assert_eq!(diagnosis(&project), None);
+    project.write("model.blend", "BLENDER");
+    assert_eq!(diagnosis(&project), Some(false));
+    assert_eq!(project.cli(&["check"])["error"]["code"], "ENGINE_INVALID");
+
+    fs::write(&blender, BLENDER).unwrap();
+    fs::set_permissions(&blender, fs::Permissions::from_mode(0o755)).unwrap();
+    assert_eq!(diagnosis(&project), Some(true));
+    let settings = project.read("project.godot");
+    let tree = project.ok("scene_get_tree", json!({ "scene": "model.blend" }));
+    assert!(tree.to_string().contains("Cube"), "{tree:#}");
+    assert!(!blender.with_extension("served").exists());
+    assert_eq!(project.read("project.godot"), settings);
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn never_imported(work: &Work, files: &[ResPath]) -> Option<Unchecked> {
     let is_left =
         |file: &&ResPath| file.has_extension(&["blend"]) && !work.exists(&file.sidecar("import"));
     let left = Vec::from_iter(files.iter().filter(is_left).cloned());
-    let reason = "Godot has not imported them, for which it needs Blender.";
+    let reason = "Godot has not imported them, for which it needs Blender; see `gdpilot doctor`.";
     (!left.is_empty()).then(|| Unchecked::new(reason, &left))
 }
 

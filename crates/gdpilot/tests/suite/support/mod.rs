@@ -38,6 +38,7 @@ impl Sandbox {
         let root = dir.path().join("Zoë's game");
         let program = Program::new(env!("CARGO_BIN_EXE_gdpilot"))
             .env("GDPILOT_STATE_DIR", dir.path().join("state"))
+            .env("GDPILOT_BLENDER", "none")
             .cwd(&root);
         fs::create_dir(dir.path().join("state")).unwrap();
         #[cfg(unix)]
