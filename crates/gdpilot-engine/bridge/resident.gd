@@ -78,6 +78,7 @@ func _publish() -> void:
 
 
 func _on_frame() -> void:
+	_socket.take_callers()
 	if _is_serving or _is_busy():
 		return
 	if not _running and _socket.admit():

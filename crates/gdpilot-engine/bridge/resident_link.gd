@@ -29,10 +29,14 @@ func is_open() -> bool:
 	return _peer.poll() == OK and _peer.get_status() == StreamPeerTCP.STATUS_CONNECTED
 
 
-## Whether a new host has taken the place of the last.
-func admit() -> bool:
+## The system keeps only a few callers waiting, and the next would take the editor for gone.
+func take_callers() -> void:
 	while _server.is_connection_available():
 		_callers[_server.take_connection()] = Time.get_ticks_msec() + GREETING_MSEC
+
+
+## Whether a new host has taken the place of the last.
+func admit() -> bool:
 	for caller: StreamPeerTCP in _callers.keys():
 		var is_there: bool = caller.poll() == OK and caller.get_status() == caller.STATUS_CONNECTED
 		var has_spoken: bool = is_there and caller.get_available_bytes() >= host_secret.length()
