@@ -13,8 +13,8 @@ use crate::engine::Parts;
 use crate::process::poll;
 use crate::wire::{MAX_MESSAGE_BYTES, Received, Wire};
 use crate::{
-    Blender, DebugOptions, Engine, Error, Godot, Process, Result, Supervisor, Type, Variant, VirtualDisplay,
-    args, codec, platform,
+    Blender, DebugOptions, Engine, Error, Godot, Process, Result, Supervisor, Type, Variant,
+    VirtualDisplay, args, codec, platform,
 };
 
 const ENTRY: &str = include_str!("../bridge/entry.gd");
@@ -44,7 +44,9 @@ pub struct Launch<'a> {
 
 pub enum Role {
     /// A headless editor that also reports script warnings.
-    Editor { blender: Option<Blender> },
+    Editor {
+        blender: Option<Blender>,
+    },
     /// No editor and no game: it only loads what it is asked to, and reports script warnings.
     Checker {
         /// Project settings to change until the autoloads have been made.

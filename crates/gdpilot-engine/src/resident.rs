@@ -13,7 +13,10 @@ use crate::engine::Parts;
 use crate::launch::{SCRIPTS, scratch_in, use_private_ports};
 use crate::process::poll;
 use crate::wire::{MAX_MESSAGE_BYTES, Received, Wire};
-use crate::{Blender, Engine, Error, Launch, Object, Result, Role, Supervisor, Variant, VirtualDisplay, platform};
+use crate::{
+    Blender, Engine, Error, Launch, Object, Result, Role, Supervisor, Variant, VirtualDisplay,
+    platform,
+};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const ADDRESS_FILE: &str = ".godot/gdpilot_editor.json";

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gdpilot_engine::{Blender, Call, Engine, Fittings, Godot, Object, Resident, Role, Variant, args};
+use gdpilot_engine::{
+    Blender, Call, Engine, Fittings, Godot, Object, Resident, Role, Variant, args,
+};
 use gdpilot_project::{Diagnostic, ResPath, Settings};
 
 use super::person::Person;
@@ -64,7 +66,8 @@ impl Editor {
         let choose = || Blender::choose(&launcher.supervisor, &godot, launcher.project.root());
         let role = Role::Editor { blender: if wants_blender { choose()? } else { None } };
         let (mut engine, fittings) = if kind == Kind::Virtual {
-            let started = launcher.launch_resident(&godot, role, Instant::now() + IMPORT_PATIENCE)?;
+            let started =
+                launcher.launch_resident(&godot, role, Instant::now() + IMPORT_PATIENCE)?;
             (started.0, Some(started.1))
         } else {
             (launcher.launch(&godot, role, Instant::now() + CONNECT_PATIENCE)?, None)

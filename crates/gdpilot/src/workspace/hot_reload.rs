@@ -23,7 +23,17 @@ pub type Variables = HashMap<Object, HashSet<String>>;
 impl LoadedScene {
     pub(super) fn note_variables(&mut self, engine: &mut Engine) -> Result<()> {
         if self.before_reload.is_none() {
-            self.before_reload = Some(variables_below(engine, self.root)?);
+            let mut variables = variables_below(engine, self.root)?;
+            variables.extend(self.known_variables.take().into_iter().flatten());
+            self.before_reload = Some(variables);
+        }
+        Ok(())
+    }
+
+    /// For a person's editor, whose scan may reload a script before we hear of the change.
+    pub(super) fn remember_variables(&mut self, engine: &mut Engine) -> Result<()> {
+        if self.has_state && self.known_variables.is_none() {
+            self.known_variables = Some(variables_below(engine, self.root)?);
         }
         Ok(())
     }
@@ -42,7 +52,8 @@ impl Editor {
     ) -> Result<Vec<(ResPath, Object, Variables)>> {
         let mut noted = Vec::new();
         for tab in self.tabs()?.into_iter().filter(|tab| is_affected(&tab.path)) {
-            let variables = self.while_open(tab.root, |engine| variables_below(engine, tab.root))?;
+            let variables =
+                self.while_open(tab.root, |engine| variables_below(engine, tab.root))?;
             noted.extend(variables.map(|variables| (tab.path, tab.root, variables)));
         }
         Ok(noted)
@@ -95,6 +106,9 @@ impl Editor {
                 continue;
             };
             catch_up(&mut self.engine, scene.root, fresh, &before, Declaration::STORAGE)?;
+            if self.person.is_some() {
+                scene.remember_variables(&mut self.engine)?;
+            }
         }
         self.unload_scenes(|scene| lost.contains(&scene.path))
     }

@@ -43,6 +43,8 @@ pub struct LoadedScene {
     pub has_state: bool,
     /// Present from a change to its scripts until its nodes have caught up.
     pub before_reload: Option<Variables>,
+    /// As of the last time that its nodes were known to be in step with their scripts.
+    pub known_variables: Option<Variables>,
 }
 
 pub struct Source {
@@ -98,8 +100,12 @@ impl Work<'_> {
 
     /// From now on, the scene's live nodes outlast a change to their scripts.
     pub fn keep_state_of(&mut self, path: &ResPath) -> Result<()> {
-        let scene = self.load_scene(path)?.scenes.last_mut().expect("it has just been loaded");
+        let editor = self.load_scene(path)?;
+        let scene = editor.scenes.last_mut().expect("it has just been loaded");
         scene.has_state = true;
+        if editor.person.is_some() {
+            scene.remember_variables(&mut editor.engine)?;
+        }
         Ok(())
     }
 
@@ -255,6 +261,7 @@ impl Editor {
             is_pretended,
             has_state: false,
             before_reload: None,
+            known_variables: None,
         })
     }
 

@@ -86,7 +86,8 @@ impl Work<'_> {
         self.space.editor =
             Slot::Starting(Start::in_background(kind, Some(godot.clone()), move || {
                 let originals = ImportFiles::remember(&launcher.project, imports);
-                let editor = Editor::start(&launcher, kind, godot, settings, wants_blender, &status);
+                let editor =
+                    Editor::start(&launcher, kind, godot, settings, wants_blender, &status);
                 originals.restore(&launcher.project);
                 editor
             }));

@@ -230,6 +230,12 @@ fn a_scan_hides_no_change(sandbox: &mut Sandbox) {
     sandbox.ok("script_delete", json!({ "file_path": "old.gd" }));
     assert_eq!(sandbox.by_hand("classes()"), json!([]));
 
+    // It may also reload a script before we hear of the change, and leaves new variables null.
+    let get = json!({ "scene": "level.tscn", "node_path": "Hero", "method_name": "get", "args": ["late"] });
+    sandbox.ok("node_call_method", get.clone());
+    sandbox.by_hand("add_line('res://hero.gd', 'var late := 7')");
+    assert_eq!(sandbox.ok("node_call_method", get)["result"], 7);
+
     // A scan reads a resource again if its time is not the one that the editor knows.
     sandbox.write("tint.tres", sandbox.read("tint.tres") + "thickness = 2\n");
     backdate(sandbox, "tint.tres");

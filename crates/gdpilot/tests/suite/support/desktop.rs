@@ -74,6 +74,12 @@ func scan_slowly():
 func open(path: String):
 	return load(path)
 
+func add_line(path: String, line: String):
+	var script: Script = load(path)
+	script.source_code += line + "\n"
+	FileAccess.open(path, FileAccess.WRITE).store_string(script.source_code)
+	script.reload(true)
+
 func classes():
 	return ProjectSettings.get_global_class_list().map(func(entry): return entry["class"])
 
