@@ -46,7 +46,10 @@ impl ImportFiles {
 fn outputs(text: &str) -> Option<Vec<(String, String)>> {
     let document = Document::parse_config(text).ok()?;
     let needed = |key: &str| ["uid", "type", "valid"].contains(&key) || key.starts_with("path");
-    let entries = document.section("remap")?.properties().filter(|entry| needed(entry.key()));
+    // With that mark, the editor loads another file than the path names.
+    let entries = document.section("remap")?.properties();
+    let entries =
+        entries.filter(|entry| needed(entry.key()) || entry.raw().contains("has_editor_variant"));
     Some(entries.map(|entry| (entry.key().to_owned(), entry.raw().to_owned())).collect())
 }
 

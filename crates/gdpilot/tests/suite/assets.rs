@@ -60,6 +60,7 @@ fn a_new_project_runs_and_imports_assets() {
         20
     );
     a_model_brings_its_other_files(&mut project);
+    a_stale_editor_variant_is_not_kept(&mut project);
 }
 
 const TRIANGLE: &str = r#"{
@@ -133,4 +134,14 @@ fn options_change_their_own_lines(project: &mut Sandbox) {
         "INVALID_VALUE",
     );
     project.fails("asset_get_import_options", json!({ "file_path": "main.tscn" }), "INVALID_PATH");
+}
+
+/// An add-on's `.import` file may tell of a picture for the editor that no option asks for.
+fn a_stale_editor_variant_is_not_kept(project: &mut Sandbox) {
+    let sidecar = "a/skins/red.png.import";
+    let marked = "metadata={\n\"has_editor_variant\": true,";
+    project.write(sidecar, project.read(sidecar).replace("metadata={", marked));
+    project.ok("file_move", json!({ "source_path": "a/skins/red.png", "dest_path": "red.png" }));
+    let loaded = project.ok("resource_load", json!({ "file_path": "red.png" }));
+    assert_eq!(loaded["metadata"]["width"], 8);
 }
