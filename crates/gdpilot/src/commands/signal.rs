@@ -1,16 +1,16 @@
 //! Connections that are saved in a scene.
 
 use gdpilot_engine::{Object, Variant, args};
-use plainspoken::Command;
+use plainspoken::{AnyValue, Command};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Status;
-use crate::codes::{INVALID_METHOD, INVALID_STATE, NOT_FOUND, SCENE, SET_FAILED};
+use crate::codes::{INVALID_METHOD, INVALID_STATE, INVALID_VALUE, NOT_FOUND, SCENE, SET_FAILED};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::{Connection, LiveTree, Node};
-use crate::values::items;
+use crate::values::{Declaration, Expected, items};
 
 const TAKES_ANY_NUMBER: i64 = 16;
 
@@ -18,10 +18,10 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
     vec![
         host.edit("signal_manage", "Connect a signal to a method in a scene, or disconnect it.", manage)
             .errors(SCENE)
-            .errors(&[INVALID_METHOD, SET_FAILED])
+            .errors(&[INVALID_METHOD, INVALID_VALUE, SET_FAILED])
             .idempotent()
             .positional("action")
-            .keywords(&["wire", "button", "pressed", "callback"])
+            .keywords(&["wire", "button", "pressed", "callback", "bind"])
             .example(
                 "Make a button do something",
                 "gdpilot signal manage connect --scene res://menu.tscn --node-path Play --signal-name pressed --target-path . --method-name start",
@@ -38,6 +38,34 @@ struct Manage {
     signal_name: String,
     target_path: String,
     method_name: String,
+    #[serde(flatten)]
+    options: Options,
+}
+
+/// For `connect`. If any is given, they replace those of a connection that exists.
+#[derive(Deserialize, JsonSchema)]
+struct Options {
+    /// Values to pass after the signal's own arguments.
+    binds: Option<Vec<AnyValue>>,
+    /// How many of the signal's last arguments to leave out.
+    unbinds: Option<u8>,
+    /// Call the method at the end of the frame.
+    deferred: Option<bool>,
+    /// Call the method only the first time.
+    one_shot: Option<bool>,
+}
+
+impl Options {
+    fn are_given(&self) -> bool {
+        self.binds.is_some() || self.unbinds.is_some() || self.deferred.or(self.one_shot).is_some()
+    }
+
+    fn flags(&self) -> i64 {
+        let bit = |option, bit| if option == Some(true) { bit } else { 0 };
+        Connection::PERSIST
+            | bit(self.deferred, Connection::DEFERRED)
+            | bit(self.one_shot, Connection::ONE_SHOT)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -59,67 +87,70 @@ struct Managed {
 }
 
 fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
-    let Manage { signal_name: signal, method_name: method, .. } = args;
+    let Manage { signal_name: signal, method_name: method, options, .. } = args;
     let mut work = session.workspace()?;
     let mut scene = work.edit_scene(args.scene.as_deref())?;
     let (source, target) = (scene.node(&args.node_path)?, scene.node(&args.target_path)?);
     scene.require_signal(&source, &signal)?;
-    let find = |scene: &mut LiveTree| -> Result<Option<i64>> {
+    let find = |scene: &mut LiveTree| -> Result<Option<Connection>> {
         let mut connections = scene.connections(source.object, &signal)?.into_iter();
-        Ok(connections
-            .find(|c| c.target == Some(target.object) && c.method == method)
-            .map(|c| c.flags))
+        Ok(connections.find(|c| c.target == Some(target.object) && c.method == method))
     };
-    let change = |scene: &mut LiveTree, formula: &str| -> Result<Option<i64>> {
+    let (flags, unbinds) = (options.flags(), options.unbinds.map_or(0, i64::from));
+    let change = |scene: &mut LiveTree, formula: &str, binds: Vec<Variant>| -> Result<bool> {
         let inputs = [
             ("source", scene.node_to_change(&source.path)?.object.into()),
             ("name", signal.as_str().into()),
             ("target", target.object.into()),
             ("method", method.as_str().into()),
-            ("flags", Connection::PERSIST.into()),
+            ("binds", binds.into()),
         ];
         scene.engine.evaluate(formula, &inputs)?;
-        find(scene)
+        Ok(find(scene)?.is_some())
     };
     let wire = format!("{}.{signal} to {}.{method}", source.path, target.path);
+    let failed = |verb| Error::new(SET_FAILED, format!("The engine did not {verb} {wire}."));
+    let disconnect = |scene: &mut LiveTree, old: &Connection| {
+        if old.flags & Connection::INHERITED != 0 {
+            let message = format!("The connection from {wire} comes from another scene.");
+            return Err(Error::new(INVALID_STATE, message)
+                .suggest("Change it in the scene that this one instances or inherits."));
+        }
+        match change(scene, "source.disconnect(name, Callable(target, method))", Vec::new())? {
+            true => Err(failed("disconnect")),
+            false => Ok(()),
+        }
+    };
+    let connect = |scene: &mut LiveTree, old: Option<Connection>| {
+        scene.require_saved(&target)?;
+        require_method(scene, &target, &method)?;
+        let binds = fitting_binds(scene, (&source, &signal), (&target, &method), &options)?;
+        let status = match old {
+            None => Status::Created,
+            Some(old) => {
+                let own_flags = old.flags & !Connection::INHERITED;
+                if (own_flags, &old.binds, old.unbinds) == (flags, &binds, unbinds) {
+                    return Ok(Status::Returned);
+                }
+                disconnect(scene, &old).map(|()| Status::Replaced)?
+            }
+        };
+        let unbind = if unbinds > 0 { format!(".unbind({unbinds})") } else { String::new() };
+        let callable = format!("Callable(target, method).bindv(binds){unbind}");
+        let is_made = change(scene, &format!("source.connect(name, {callable}, {flags})"), binds)?;
+        is_made.then_some(status).ok_or_else(|| failed("connect"))
+    };
     let status = match (args.action, find(&mut scene)?) {
-        (_, Some(flags)) if flags & Connection::PERSIST == 0 => {
-            return Err(Error::new(
-                INVALID_STATE,
-                format!("A script makes the connection from {wire}."),
-            )
-            .suggest("Change that script."));
+        (_, Some(old)) if old.flags & Connection::PERSIST == 0 => {
+            let message = format!("A script makes the connection from {wire}.");
+            return Err(Error::new(INVALID_STATE, message).suggest("Change that script."));
         }
-        (Action::Connect, Some(_)) => Some(Status::Returned),
-        (Action::Connect, None) => {
-            scene.require_saved(&target)?;
-            require_method(&mut scene, &target, &method)?;
-            require_fit(&mut scene, (&source, &signal), (&target, &method))?;
-            change(&mut scene, "source.connect(name, Callable(target, method), flags)")?
-                .ok_or_else(|| {
-                    Error::new(SET_FAILED, format!("The engine did not connect {wire}."))
-                })?;
-            Some(Status::Created)
-        }
+        (Action::Connect, Some(_)) if !options.are_given() => Some(Status::Returned),
+        (Action::Connect, old) => Some(connect(&mut scene, old)?),
+        (Action::Disconnect, Some(old)) => disconnect(&mut scene, &old).map(|()| None)?,
         (Action::Disconnect, None) => {
             return Err(Error::new(NOT_FOUND, format!("There is no connection from {wire}."))
                 .suggest("List the connections with signal_list."));
-        }
-        (Action::Disconnect, Some(flags)) if flags & Connection::INHERITED != 0 => {
-            return Err(Error::new(
-                INVALID_STATE,
-                format!("The connection from {wire} comes from another scene."),
-            )
-            .suggest("Disconnect it in the scene that this one instances or inherits."));
-        }
-        (Action::Disconnect, Some(_)) => {
-            if change(&mut scene, "source.disconnect(name, Callable(target, method))")?.is_some() {
-                return Err(Error::new(
-                    SET_FAILED,
-                    format!("The engine did not disconnect {wire}."),
-                ));
-            }
-            None
         }
     };
     Ok(Managed { status, node_path: source.path, signal, target_path: target.path, method })
@@ -141,29 +172,53 @@ fn require_method(scene: &mut LiveTree, target: &Node, method: &str) -> Result<(
         .suggest_nearest(method, &known, advice))
 }
 
+/// Reads the binds by the types of the parameters that they fill.
+///
 /// The engine connects any method, and only the game finds out that it cannot be called.
-fn require_fit(
+fn fitting_binds(
     scene: &mut LiveTree,
     (source, signal): (&Node, &str),
     (target, method): (&Node, &str),
-) -> Result<()> {
-    let signal_entry = member(scene, source, "get_signal_list", signal)?;
-    let Some((signal_entry, method_entry)) =
-        signal_entry.zip(member(scene, target, "get_method_list", method)?)
-    else {
-        return Ok(());
-    };
-    let (sent, taken) = (items(&signal_entry, "args"), items(&method_entry, "args").len());
-    let required = taken.saturating_sub(items(&method_entry, "default_args").len());
-    let takes_more = method_entry.field::<i64>("flags")? & TAKES_ANY_NUMBER != 0;
-    if sent.len() >= required && (sent.len() <= taken || takes_more) {
-        return Ok(());
-    }
+    options: &Options,
+) -> Result<Vec<Variant>> {
+    let signal_entry = member(scene, source, "get_signal_list", signal)?.unwrap_or_default();
+    let method_entry = member(scene, target, "get_method_list", method)?.unwrap_or_default();
+    let (sent, taken) = (items(&signal_entry, "args"), items(&method_entry, "args"));
     let names = sent.iter().map(|argument| argument.field("name"));
     let names = names.collect::<Result<Vec<String>, _>>()?.join(", ");
-    let message = format!("{method} cannot be called with the arguments of {signal}({names}).");
-    Err(Error::new(INVALID_METHOD, message)
-        .suggest(format!("Connect a method that is declared as `func name({names})`.")))
+    let (binds, unbinds) = (options.binds.as_deref().unwrap_or(&[]), options.unbinds.unwrap_or(0));
+    let passed = sent.len().checked_sub(unbinds.into()).ok_or_else(|| {
+        Error::new(
+            INVALID_VALUE,
+            format!("{signal}({names}) has no {unbinds} arguments to unbind."),
+        )
+    })?;
+    if signal_entry != Variant::Nil && method_entry != Variant::Nil {
+        let given = passed + binds.len();
+        let required = taken.len().saturating_sub(items(&method_entry, "default_args").len());
+        let takes_more = method_entry.field::<i64>("flags")? & TAKES_ANY_NUMBER != 0;
+        if given < required || given > taken.len() && !takes_more {
+            let message = format!(
+                "{method} takes {} arguments, and would get {given} from {signal}({names}).",
+                if given < required { required } else { taken.len() }
+            );
+            return Err(Error::new(INVALID_METHOD, message).suggest(format!(
+                "Connect a method that is declared as `func name({names})`, or set binds or unbinds."
+            )));
+        }
+    }
+    let read = binds.iter().enumerate().map(|(n, bind)| {
+        let parameter = taken.get(passed + n).map(Declaration::new).transpose()?.flatten();
+        let expected = parameter.map_or(Expected::Any, |declared| declared.expected);
+        let at = |error: Error| error.at(format!("Bind {n}"));
+        match scene.read_value(&bind.0, &expected).map_err(at)? {
+            Variant::Object(_) => {
+                Err(at(Error::new(INVALID_VALUE, "A connection does not save an object.")))
+            }
+            value => Ok(value),
+        }
+    });
+    read.collect()
 }
 
 /// The entry of this name in what a method such as `get_signal_list` returns.

@@ -10,11 +10,17 @@ pub struct Connection {
     pub target: Option<Object>,
     pub method: String,
     pub flags: i64,
+    /// What the method is given after the signal's own arguments.
+    pub binds: Vec<Variant>,
+    /// How many of the signal's last arguments it is not given.
+    pub unbinds: i64,
 }
 
 impl Connection {
+    pub const DEFERRED: i64 = 1;
     /// It is saved in a scene.
     pub const PERSIST: i64 = 2;
+    pub const ONE_SHOT: i64 = 4;
     /// That scene is one that this scene instances or inherits.
     pub const INHERITED: i64 = 32;
 }
@@ -42,13 +48,17 @@ impl LiveTree<'_> {
         for (index, entry) in list.iter().enumerate() {
             // A callable cannot cross the wire, so it is taken apart in the engine.
             let callable = format!("node.get_signal_connection_list(name)[{index}].callable");
-            let parts = format!("[{callable}.get_object(), {callable}.get_method()]");
+            let parts = ["object", "method", "bound_arguments", "unbound_arguments_count"];
+            let parts = parts.map(|part| format!("{callable}.get_{part}()")).join(", ");
             let inputs = [("node", Variant::from(node)), ("name", signal.into())];
-            let [target, method] = self.engine.evaluate(&parts, &inputs)?.into_tuple()?;
+            let [target, method, binds, unbinds] =
+                self.engine.evaluate(&format!("[{parts}]"), &inputs)?.into_tuple()?;
             connections.push(Connection {
                 target: target.to()?,
                 method: method.to()?,
                 flags: entry.field("flags")?,
+                binds: binds.into_items()?,
+                unbinds: unbinds.to()?,
             });
         }
         Ok(connections)

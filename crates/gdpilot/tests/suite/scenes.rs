@@ -125,6 +125,7 @@ fn what_could_never_work_is_refused(sandbox: &mut Sandbox) {
     sandbox.fails("signal_manage", wire("toggled", "start"), "INVALID_METHOD");
     sandbox.fails("signal_manage", wire("pressed", "set_visible"), "INVALID_METHOD");
     sandbox.ok("signal_manage", wire("toggled", "set_visible"));
+    binds_make_a_method_fit(sandbox);
 
     let over_its_part = json!({ "file_path": "things/coin.tscn", "if_exists": "replace" });
     sandbox.fails("editor_save_scene", over_its_part, "INVALID_PARAMS");
@@ -143,4 +144,23 @@ fn what_could_never_work_is_refused(sandbox: &mut Sandbox) {
     sandbox.write("empty.tscn", "");
     sandbox.fails("scene_create", json!({ "file_path": "empty.tscn" }), "PARSE_ERROR");
     sandbox.ok("scene_create", json!({ "file_path": "empty.tscn", "if_exists": "replace" }));
+}
+
+fn binds_make_a_method_fit(sandbox: &mut Sandbox) {
+    let wire = |binds, unbinds: u8| json!({ "action": "connect", "node_path": "Play", "signal_name": "toggled", "target_path": ".", "method_name": "set_modulate", "binds": binds, "unbinds": unbinds, "one_shot": true });
+    sandbox.fails("signal_manage", wire(json!(["red"]), 0), "INVALID_METHOD");
+    sandbox.fails("signal_manage", wire(json!(["red"]), 2), "INVALID_VALUE");
+    sandbox.fails("signal_manage", wire(json!([true]), 1), "INVALID_VALUE");
+    for (colour, status) in [("red", "created"), ("red", "returned"), ("blue", "replaced")] {
+        assert_eq!(sandbox.ok("signal_manage", wire(json!([colour]), 1))["status"], status);
+    }
+    let list = json!({ "node_path": "Play", "include_connections": true });
+    let listed = sandbox.ok("signal_list", list).to_string();
+    assert!(listed.contains(r#""flags":6,"binds":[{"type":"Color""#), "{listed}");
+    let fired = sandbox.fresh_engine(
+        "var s = load('res://main.tscn').instantiate()\n\
+         s.get_node('Play').toggled.emit(true)\n\
+         return [s.modulate.to_html(), s.get_node('Play').toggled.is_connected(s.set_modulate)]",
+    );
+    assert_eq!(fired, json!(["0000ffff", false]));
 }

@@ -173,6 +173,10 @@ struct Wire {
     method_name: String,
     /// 1 is deferred, 2 stored in a scene, 4 one-shot, and 32 stored in another scene than this.
     flags: i64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    binds: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unbinds: Option<i64>,
 }
 
 pub fn signals(session: &mut Session, args: ListSignals) -> Result<Signals> {
@@ -197,11 +201,13 @@ pub fn signals(session: &mut Session, args: ListSignals) -> Result<Signals> {
 /// Leaves out the connections that the engine makes for itself.
 fn wires(scene: &mut LiveTree, node: Object, signal: &str) -> Result<Vec<Wire>> {
     let mut wires = Vec::new();
-    for Connection { target, method, flags } in scene.connections(node, signal)? {
+    for Connection { target, method, flags, binds, unbinds } in scene.connections(node, signal)? {
         if let Some(target) = target.filter(|_| flags & Connection::PERSIST != 0)
             && let Some(target_path) = scene.path_of(target)?
         {
-            wires.push(Wire { target_path, method_name: method, flags });
+            let binds = binds.iter().map(|bind| scene.show_briefly(bind)).collect::<Result<_>>()?;
+            let unbinds = Some(unbinds).filter(|count| *count > 0);
+            wires.push(Wire { target_path, method_name: method, flags, binds, unbinds });
         }
     }
     Ok(wires)
