@@ -11,6 +11,7 @@ mod problems;
 mod properties;
 mod scripts;
 mod signals;
+mod slots;
 mod tree;
 pub mod variables;
 

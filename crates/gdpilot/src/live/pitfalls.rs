@@ -5,6 +5,7 @@ use gdpilot_engine::{Call, Object, Variant, args};
 use super::{LiveTree, Place};
 use crate::codes::SET_FAILED;
 use crate::error::{Error, Result};
+use crate::values::Declaration;
 
 /// The engine takes floats that are nearer than this for equal.
 const EPSILON: f64 = 1e-5;
@@ -27,12 +28,22 @@ impl LiveTree<'_> {
                 "Clear it in that scene, or from a script.",
             ),
             (_, Variant::NodePath(path)) => return self.warn_if_astray(object, property, path),
+            // Metadata, theme overrides and list items are not stored once they are taken off.
+            _ if property.contains('/') && !self.is_stored(object, property)? => (
+                "the taking off of a value that an instanced or inherited scene sets",
+                "Take it off in that scene, or give it another value here.",
+            ),
             _ => return Ok(()),
         };
         if self.survives_saving(object, property, new)? {
             return Ok(());
         }
         Err(Error::new(SET_FAILED, format!("Godot does not save {cause}.")).suggest(advice))
+    }
+
+    fn is_stored(&mut self, object: Object, property: &str) -> Result<bool> {
+        let entry = self.engine.declaration(object, property)?;
+        Ok(entry != Variant::Nil && entry.field::<i64>("usage")? & Declaration::STORAGE != 0)
     }
 
     fn is_node(&mut self, object: Object) -> Result<bool> {

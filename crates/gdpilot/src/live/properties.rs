@@ -1,8 +1,9 @@
 //! Reading and writing properties. A write is checked against the declared type and read back.
 
-use gdpilot_engine::{Object, Variant, args};
+use gdpilot_engine::{Object, Type, Variant, args};
 use serde_json::Value;
 
+use super::slots::Slot;
 use super::{LiveTree, Place};
 use crate::codes::{INVALID_PARAMS, INVALID_STATE, PROPERTY_NOT_FOUND, SET_FAILED};
 use crate::error::{Error, Result};
@@ -14,18 +15,9 @@ const FIRST: [&str; 3] = ["script", "shader", "layout_mode"];
 const STRUCTURAL: [(&str, &str); 3] =
     [("name", "node_manage"), ("owner", "node_manage"), ("scene_file_path", "scene_instantiate")];
 
-/// Where a property path such as `material:albedo_color:r` ends.
-struct Slot<'p> {
-    object: Object,
-    property: &'p str,
-    /// The property and any component of it: `albedo_color:r`.
-    indexed: &'p str,
-    declaration: Declaration,
-}
-
 impl Slot<'_> {
     fn is_optional(&self) -> bool {
-        self.indexed == self.property && self.property.starts_with("theme_override_")
+        self.is_whole() && self.property.starts_with("theme_override_")
     }
 }
 
@@ -43,17 +35,14 @@ impl LiveTree<'_> {
         let value = self.get_indexed(object, path)?;
         // Null is also what the engine says of a property that does not exist.
         if value == Variant::Nil {
-            let slot = self.slot(object, path, |_, _, _, inner| Ok(inner))?;
-            if slot.indexed != slot.property || slot.property.starts_with("metadata/") {
+            let slot = self.slot(object, path, |_, _, inner| Ok(inner))?;
+            let held = self.held_in(&slot)?;
+            if held == Variant::Nil && slot.is_whole() && slot.property.starts_with("metadata/") {
                 return Err(self.no_such_property(slot.object, slot.indexed)?);
             }
+            return Ok(held);
         }
         Ok(value)
-    }
-
-    fn get_indexed(&mut self, object: Object, path: &str) -> Result<Variant> {
-        // With the leading colon, a slash is part of the property's name.
-        Ok(self.engine.call(object, "get_indexed", args![Variant::NodePath(format!(":{path}"))])?)
     }
 
     pub fn set_properties<'v>(
@@ -68,6 +57,8 @@ impl LiveTree<'_> {
         for (name, value) in properties {
             match self.attempt(object, name, value, false) {
                 Ok(Written { adjustment: None, .. }) => {}
+                Err(error)
+                    if error.is(PROPERTY_NOT_FOUND) && self.bring_about(object, name, value)? => {}
                 Err(error) if !error.is(SET_FAILED) && !error.is(PROPERTY_NOT_FOUND) => {
                     return Err(error);
                 }
@@ -82,6 +73,22 @@ impl LiveTree<'_> {
             self.warn_if_adjusted(&written?);
         }
         Ok(())
+    }
+
+    /// Sets a resource's property that exists only once it is set, as the loader does with an
+    /// animation's `tracks/0/type`. Returns whether it now holds the value.
+    fn bring_about(&mut self, object: Object, name: &str, value: &Value) -> Result<bool> {
+        if !name.contains('/')
+            || name.contains(':')
+            || self.engine.declaration(object, name)? != Variant::Nil
+            || !self.engine.call(object, "is_class", args!["Resource"])?.to()?
+        {
+            return Ok(false);
+        }
+        let wanted = self.read_value(value, &Expected::Any).map_err(|error| error.at(name))?;
+        self.engine.set(object, name, wanted.clone())?;
+        Ok(self.engine.declaration(object, name)? != Variant::Nil
+            && is_close(&self.engine.get(object, name)?, &wanted))
     }
 
     /// With `make_unique`, a shared resource on the way is first replaced by a copy of its own.
@@ -109,42 +116,27 @@ impl LiveTree<'_> {
         make_unique: bool,
     ) -> Result<Written> {
         let mut made_unique = false;
-        let slot = self.slot(object, path, |tree, owner, property, inner| {
-            let own = tree.own_resource(owner, property, inner, make_unique)?;
+        let slot = self.slot(object, path, |tree, slot, inner| {
+            let own = tree.own_resource(slot, inner, make_unique)?;
             made_unique |= own != inner;
             Ok(own)
         })?;
         self.prepare_for(&slot)?;
-        let old = self.get_indexed(slot.object, slot.indexed)?;
-        let expected = match &old {
-            _ if slot.indexed == slot.property => slot.declaration.expected.clone(),
-            Variant::Nil => return Err(self.no_such_property(slot.object, slot.indexed)?),
-            component => Expected::of(component.kind()),
+        let old = self.held_in(&slot)?;
+        let expected = &match (&slot.declaration.expected, &old) {
+            // The engine misdeclares some storage, such as a curve's points and a track's keys.
+            (Expected::Plain(Type::Int), Variant::Array(_))
+            | (Expected::Array(_), Variant::Dictionary(_)) => Expected::of(old.kind()),
+            (declared, _) => declared.clone(),
         };
-        let wanted = match (value, &old, &expected) {
+        let wanted = match (value, &old, expected) {
             (Value::String(text), Variant::String(_), Expected::Any) => text.into(),
             // A theme override is taken off with null.
             _ if slot.is_optional() && (value.is_null() || value == "null") => Variant::Nil,
-            _ => self.read_value(value, &expected).map_err(|error| error.at(path))?,
+            _ => self.read_value(value, expected).map_err(|error| error.at(path))?,
         };
         let written = self.write(&slot, old, wanted).map_err(|error| error.at(path))?;
         Ok(Written { made_unique, ..written })
-    }
-
-    fn put(&mut self, slot: &Slot, value: Variant) -> Result<()> {
-        if slot.property == "script" && !matches!(self.place, Place::Game) {
-            self.set_script(slot.object, value.to()?)?;
-        } else if let (Some(name), Variant::Nil) = (slot.indexed.strip_prefix("metadata/"), &value)
-        {
-            // Setting it would leave the entry in place, with null in it.
-            self.engine.call(slot.object, "remove_meta", args![name])?;
-        } else if slot.indexed == slot.property {
-            self.engine.set(slot.object, slot.property, value)?;
-        } else {
-            let path = Variant::NodePath(format!(":{}", slot.indexed));
-            self.engine.call(slot.object, "set_indexed", args![path, value])?;
-        }
-        Ok(())
     }
 
     fn write(&mut self, slot: &Slot, old: Variant, wanted: Variant) -> Result<Written> {
@@ -155,7 +147,7 @@ impl LiveTree<'_> {
         let mark = self.engine.log().last_id();
         self.put(slot, wanted.clone())?;
         let complaint = self.first_error_since(mark);
-        let new = self.get_indexed(slot.object, slot.indexed)?;
+        let new = self.held_in(slot)?;
         let shown = || plain_json(&new, |_| "an object".into());
         let is_kept = is_close(&new, &wanted);
         if !is_kept && new == old {
@@ -199,7 +191,7 @@ impl LiveTree<'_> {
                     "Another may have to switch it on first, or a container may decide it. Otherwise set it from a script.",
                 ))
             }
-            None if slot.indexed == slot.property => {
+            None if slot.is_whole() => {
                 self.check_change(slot.object, slot.property, change)
             }
             _ => Ok(()),
@@ -236,79 +228,12 @@ impl LiveTree<'_> {
 
     /// What the property, or the component that the path ends in, accepts.
     pub fn expected_by(&mut self, object: Object, path: &str) -> Result<Expected> {
-        let slot = self.slot(object, path, |_, _, _, inner| Ok(inner))?;
-        if slot.indexed == slot.property {
-            return Ok(slot.declaration.expected);
-        }
-        Ok(Expected::of(self.get_indexed(slot.object, slot.indexed)?.kind()))
-    }
-
-    /// Follows the path through objects; `enter` is given each one and may put another in its place.
-    fn slot<'p>(
-        &mut self,
-        mut object: Object,
-        mut indexed: &'p str,
-        mut enter: impl FnMut(&mut Self, Object, &str, Object) -> Result<Object>,
-    ) -> Result<Slot<'p>> {
-        loop {
-            let (property, rest) =
-                indexed.split_once(':').map_or((indexed, None), |(p, r)| (p, Some(r)));
-            let declaration = self.declaration(object, property)?;
-            let Some(rest) = rest else {
-                return Ok(Slot { object, property, indexed, declaration });
-            };
-            match self.engine.get(object, property)? {
-                Variant::Object(inner) => {
-                    (object, indexed) = (enter(self, object, property, inner)?, rest)
-                }
-                Variant::Math(..) => return Ok(Slot { object, property, indexed, declaration }),
-                other => {
-                    let message =
-                        format!("{property} is {}, and has no part {rest:?}.", other.kind().name());
-                    return Err(Error::new(PROPERTY_NOT_FOUND, message)
-                        .suggest(format!("Use {property} as a whole.")));
-                }
-            }
-        }
-    }
-
-    fn declaration(&mut self, object: Object, property: &str) -> Result<Declaration> {
-        if property.starts_with("metadata/") {
-            return Ok(Declaration { expected: Expected::Any, usage: Declaration::STORAGE });
-        }
-        let declaration = match self.engine.declaration(object, property)? {
-            Variant::Nil => None,
-            entry => Declaration::new(&entry)?,
-        };
-        declaration.map_or_else(|| Err(self.no_such_property(object, property)?), Ok)
-    }
-
-    fn no_such_property(&mut self, object: Object, property: &str) -> Result<Error> {
-        let mut names: Vec<String> = Vec::new();
-        for entry in self.engine.call(object, "get_property_list", args![])?.into_items()? {
-            if Declaration::new(&entry)?.is_some() {
-                names.push(entry.field("name")?);
-            }
-        }
-        let advice = match self.place {
-            Place::Game => "List the properties with runtime_get_tree and include_properties.",
-            _ => {
-                "Of a script's variables, a scene holds only those marked @export, and only while the script compiles."
-            }
-        };
-        let class = &self.lineage_of(object)?[0];
-        Ok(Error::new(PROPERTY_NOT_FOUND, format!("{class} has no property {property:?}."))
-            .suggest_nearest(property, &names, advice))
+        Ok(self.slot(object, path, |_, _, inner| Ok(inner))?.declaration.expected)
     }
 
     /// A change inside a resource that another file owns would never be saved.
-    fn own_resource(
-        &mut self,
-        owner: Object,
-        property: &str,
-        inner: Object,
-        make_unique: bool,
-    ) -> Result<Object> {
+    fn own_resource(&mut self, slot: &Slot, inner: Object, make_unique: bool) -> Result<Object> {
+        let property = slot.indexed;
         let (Place::Scene { path: file, .. } | Place::Resource(file)) = self.place else {
             return Ok(inner);
         };
@@ -331,7 +256,7 @@ impl LiveTree<'_> {
             .suggest("Set make_unique to embed a copy of it here, or edit that file."));
         }
         let copy: Object = self.engine.call(inner, "duplicate", args![])?.to()?;
-        self.engine.set(owner, property, copy)?;
+        self.put(slot, copy.into())?;
         Ok(copy)
     }
 }

@@ -179,6 +179,8 @@ fn every_type_is_written_by_its_declaration_and_read_back() {
     properties_may_come_in_any_order(&mut sandbox);
     what_the_game_would_not_see_is_refused(&mut sandbox);
     what_may_surprise_is_pointed_out(&mut sandbox);
+    a_path_reaches_into_items(&mut sandbox);
+    what_is_read_of_a_resource_can_be_written(&mut sandbox);
 }
 
 fn flags_are_given_by_name(sandbox: &mut Sandbox) {
@@ -226,7 +228,11 @@ const PART: &str = r#"[gd_scene format=3]
 [node name="Part" type="Node" node_paths=PackedStringArray("friend")]
 script = ExtResource("1")
 friend = NodePath("Inner")
-[node name="Inner" type="Node" parent="."]
+metadata/mark = 1
+[node name="Inner" type="ItemList" parent="."]
+theme_override_constants/v_separation = 9
+item_count = 1
+item_0/disabled = true
 "#;
 const WHOLE: &str = r#"[gd_scene format=3]
 [ext_resource type="PackedScene" path="res://part.tscn" id="1"]
@@ -251,6 +257,12 @@ fn what_the_game_would_not_see_is_refused(sandbox: &mut Sandbox) {
     sandbox.ok("scene_open", json!({ "file_path": "whole.tscn" }));
     for (args, code) in [
         (assignment("Part", "friend", Value::Null), "SET_FAILED"),
+        (assignment("Part", "metadata/mark", Value::Null), "SET_FAILED"),
+        (
+            assignment("Part/Inner", "theme_override_constants/v_separation", Value::Null),
+            "SET_FAILED",
+        ),
+        (assignment("Part/Inner", "item_0/disabled", false), "SET_FAILED"),
         (assignment("Part", "tiny", 1e-7), "SET_FAILED"),
         (assignment("Later/Inner", "process_priority", 1), "INVALID_STATE"),
         (assignment("Part", "next", "res://whole.tscn"), "INVALID_PARAMS"),
@@ -286,4 +298,70 @@ fn what_may_surprise_is_pointed_out(sandbox: &mut Sandbox) {
     let detach = json!({ "node_path": "Part", "script_path": "" });
     assert!(warning("node_set_script", detach).contains("connections of done"));
     assert!(!sandbox.read("whole.tscn").contains("metadata"));
+}
+
+const HOLDER: &str = r#"[gd_scene format=3]
+[ext_resource type="Script" path="res://holder.gd" id="1"]
+[sub_resource type="CircleShape2D" id="round"]
+[sub_resource type="Curve" id="curve"]
+_data = [Vector2(0, 0.5), 0.0, 0.0, 0, 0]
+point_count = 1
+[sub_resource type="Animation" id="fade"]
+tracks/0/type = "value"
+tracks/0/path = NodePath(".:position")
+tracks/0/keys = {"times": PackedFloat32Array(0.5), "transitions": PackedFloat32Array(1), "update": 1, "values": [Vector2(3, 4)]}
+[node name="Holder" type="Node2D"]
+script = ExtResource("1")
+shapes = Array[Shape2D]([SubResource("round"), null])
+points = PackedVector2Array(1, 2, 3, 4)
+loose = {7: [Vector2(1, 1)], "typed": Array[int]([1])}
+metadata/made = [SubResource("curve"), SubResource("fade")]
+"#;
+
+fn a_path_reaches_into_items(sandbox: &mut Sandbox) {
+    let exports = "@export var shapes: Array[Shape2D]\n@export var points: PackedVector2Array";
+    sandbox.write("holder.gd", format!("extends Node2D\n{exports}\n@export var loose := {{}}\n"));
+    sandbox.write("holder.tscn", HOLDER);
+    sandbox.ok("scene_create", json!({ "file_path": "pair.tscn" }));
+    sandbox.ok("scene_open", json!({ "file_path": "pair.tscn" }));
+    for name in ["A", "B"] {
+        sandbox.ok("scene_instantiate", json!({ "scene_path": "holder.tscn", "as_name": name }));
+    }
+    for (property, value, code) in [
+        ("shapes:0:radius", json!(3), "INVALID_STATE"),
+        ("shapes:1", json!("res://add.tres"), "INVALID_VALUE"),
+        ("shapes:2", Value::Null, "PROPERTY_NOT_FOUND"),
+        ("loose:tpyed", json!(1), "PROPERTY_NOT_FOUND"),
+        ("loose:typed:0", json!("text"), "SET_FAILED"),
+    ] {
+        sandbox.fails("node_set_property", assignment("A", property, value), code);
+    }
+    let batch = [
+        assignment("A", "shapes:0:radius", 3),
+        assignment("A", "points:1", json!([5, 6])),
+        assignment("A", "loose:7:0", json!([8, 9])),
+    ];
+    sandbox.ok("node_set_property", json!({ "batch": batch, "make_unique": true }));
+    let radius = json!({ "node_path": "B", "property": "shapes:0:radius" });
+    assert_eq!(sandbox.ok("node_get_property", radius)["value"], 10.0);
+    let saved = sandbox.fresh_engine(
+        "return load('res://pair.tscn').instantiate().get_children().map(func(n):\n\
+         \treturn str(n.shapes[0].radius, n.points, n.loose[7], n.loose.typed.is_typed()))",
+    );
+    let changed = "3.0[(1.0, 2.0), (5.0, 6.0)][(8.0, 9.0)]true";
+    assert_eq!(saved, json!([changed, "10.0[(1.0, 2.0), (3.0, 4.0)][(1.0, 1.0)]true"]));
+}
+
+fn what_is_read_of_a_resource_can_be_written(sandbox: &mut Sandbox) {
+    let made = json!({ "node_path": "A", "property": "metadata/made" });
+    let read = sandbox.ok("node_get_property", made)["value"].take();
+    let copy = sandbox.ok("node_set_property", assignment(".", "metadata/copy", read.clone()));
+    assert_eq!(copy["value"], read);
+    let saved = sandbox.fresh_engine(
+        "var copy = load('res://pair.tscn').instantiate().get_meta('copy')\n\
+         return [copy[0].sample(0), copy[1].track_get_key_value(0, 0).y]",
+    );
+    assert_eq!(saved, json!([0.5, 4.0]));
+    let slip = json!({ "file_path": "a.tres", "type": "Animation", "properties": { "tracks/0/tpye": "value" } });
+    sandbox.fails("resource_write", slip, "PROPERTY_NOT_FOUND");
 }

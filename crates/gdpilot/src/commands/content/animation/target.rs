@@ -234,6 +234,10 @@ fn find_node(scene: &mut LiveTree, player: Object, path: &str) -> Result<Object>
 
 fn property_type(scene: &mut LiveTree, node: Object, property: &str) -> Result<Expected> {
     let current = scene.get_property(node, property)?;
+    if current != Variant::Nil && scene.get_indexed(node, property)? == Variant::Nil {
+        let message = format!("A track cannot reach an item of an array, as {property} does.");
+        return Err(invalid(message).suggest("Animate the array as a whole."));
+    }
     let declared = match scene.engine.declaration(node, property)? {
         Variant::Nil => None,
         entry => Declaration::new(&entry)?.map(|declaration| declaration.expected),
