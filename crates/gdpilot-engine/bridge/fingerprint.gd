@@ -4,6 +4,8 @@ extends RefCounted
 ## It covers the tree, each node's place, and all script variables. Instance ids are left out, so
 ## two processes that went the same way get the same number.
 
+const BridgePrimitives = preload("primitives.gd")
+
 var _placement: PackedStringArray
 # By the script's instance id, which does not keep it loaded.
 var _variable_names: Dictionary = {}
@@ -52,11 +54,7 @@ func _read(object: Object) -> void:
 func _variables_of(script: Script) -> Array:
 	var id: int = script.get_instance_id()
 	if not _variable_names.has(id):
-		var names: Array[StringName] = []
-		for info: Dictionary in script.get_script_property_list():
-			if info["usage"] & PROPERTY_USAGE_SCRIPT_VARIABLE:
-				names.append(info["name"])
-		_variable_names[id] = names
+		_variable_names[id] = BridgePrimitives.variable_names(script)
 	return _variable_names[id]
 
 

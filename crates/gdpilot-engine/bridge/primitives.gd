@@ -41,11 +41,19 @@ func variables(objects: Array, names: PackedStringArray) -> Array:
 		var script: Script = object.get_script()
 		if script != null:
 			if not declared.has(script):
-				declared[script] = _variable_names(script)
+				declared[script] = variable_names(script)
 			for property: String in declared[script]:
 				row[property] = object.get(property)
 		rows.append(row)
 	return rows
+
+
+static func variable_names(script: Script) -> Array[StringName]:
+	var names: Array[StringName] = []
+	for info: Dictionary in script.get_script_property_list():
+		if info["usage"] & PROPERTY_USAGE_SCRIPT_VARIABLE:
+			names.append(info["name"])
+	return names
 
 
 ## An object that notes the arguments of the signal's first emission, for as long as it lives.
@@ -123,14 +131,6 @@ func _walk(nodes: Array[Node], depth: int, max_depth: int, numbers: Array, words
 		words.append(node.get_scene_file_path())
 		if count > 0 and depth != max_depth:
 			_walk(node.get_children(), depth + 1, max_depth, numbers, words)
-
-
-func _variable_names(script: Script) -> PackedStringArray:
-	var names: Array[String] = []
-	for info: Dictionary in script.get_script_property_list():
-		if info["usage"] & PROPERTY_USAGE_SCRIPT_VARIABLE:
-			names.append(info["name"])
-	return PackedStringArray(names)
 
 
 func _is_default(object: Object, property: String, value: Variant) -> bool:
