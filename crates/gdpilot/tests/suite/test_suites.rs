@@ -11,6 +11,10 @@ func _init():
 	for path in OS.get_cmdline_args():
 		if path.begins_with("res://test/") and load(path).can_instantiate():
 			print("\n", path)
+			var suite = load(path).new()
+			if suite.has_method("before_each"):
+				suite.before_each()
+			print("* test_gave_up\n    [Failed]\n* test_later\n    [Pending]")
 			if "crash" in path:
 				OS.kill(OS.get_process_id())
 			xml += load(path).XML
@@ -21,9 +25,10 @@ func _init():
 const GUT_MIXED: &str = r#"
 <testsuite name="test/test_mixed.gd" tests="4" failures="1" skipped="1" >
 <testcase name="test_good" status="pass" time="0.5" ></testcase>
-<testcase name="test_bad" status="fail" ><failure message="failed"><![CDATA[a ]]> & b
+<testcase name="test_bad" status="fail" ><failure message="failed"><![CDATA[a </testsuite> ]]> & b
    at line 4]]></failure></testcase>
 <testcase name="test_later" status="pending" ><skipped message="pending"><![CDATA[Soon]]></skipped></testcase>
+<testcase name="test_gave_up" status="pending" ><skipped message="pending"><![CDATA[]]></skipped></testcase>
 <testcase name="test_idle" status="no asserts" ></testcase>
 </testsuite>
 <testsuite name="test/test_mixed.gd.TestInner" tests="1" failures="0" >
@@ -33,8 +38,11 @@ const GUT_MIXED: &str = r#"
 const GUT_SET_UP: &str = r#"<testsuite name="test/test_set_up.gd" tests="1" failures="1" >
 <testcase name="test_good" status="pass" ></testcase></testsuite>"#;
 
+const GUT_HOOK: &str = r#"<testsuite name="test/test_hook.gd" tests="1" failures="0" >
+<testcase name="test_good" status="pass" ></testcase></testsuite>"#;
+
 const GDUNIT: &str = r#"<testsuite name="unit_test" package="test" failures="1" errors="1">
-<testcase name="test_good"></testcase>
+<testcase name="test_good:0 (&apos;a&gt;b&apos;)"></testcase>
 <testcase name="test_null"><error message="ERROR: res://test/unit_test.gd:7" type="ABORT">
 <![CDATA[
 No such key
@@ -65,27 +73,36 @@ fn suites_are_found_and_no_fault_of_theirs_passes() {
         ("test/base.gd", "extends GutTest"),
         ("test/test_mixed.gd", &suite("'base.gd'", GUT_MIXED, "func test_bad(): pass")),
         ("test/test_set_up.gd", &suite("GutTest", GUT_SET_UP, "")),
+        (
+            "test/test_hook.gd",
+            &suite("GutTest", GUT_HOOK, "func before_each(): get_meta('a', 0).x"),
+        ),
+        ("test/test_a,b.gd", &suite("GutTest", "", "")),
         ("test/test_broken.gd", "extends GutTest\nfunc test_a(:"),
         ("test/test_mistyped.gd", &suite("GutTset", "", "")),
         ("test/unit_test.gd", &suite("GdUnitTestSuite", GDUNIT, "func test_go(): pass")),
     ]);
     let run = sandbox.cli(&["test", "--jobs", "1"]);
     let expected = [
+        "test_a b.gd test_a b failed",
         "test_broken.gd test_broken failed 2",
+        "test_hook.gd test_hook failed 5",
         "test_mistyped.gd test_mistyped failed 1",
         "test_mixed.gd test_bad failed 4",
+        "test_mixed.gd test_gave_up failed",
         "test_set_up.gd test_set_up failed",
         "unit_test.gd test_null failed 7",
         "test_mixed.gd test_later skipped",
         "test_mixed.gd test_idle skipped",
         "unit_test.gd test_go skipped",
+        "test_hook.gd test_good passed",
         "test_mixed.gd test_good passed",
         "test_mixed.gd TestInner.test_inner passed",
         "test_set_up.gd test_good passed",
-        "unit_test.gd test_good passed",
+        "unit_test.gd test_good:0 ('a>b') passed",
     ];
     assert_eq!(verdicts(&run), expected);
-    assert_eq!(run["data"]["tests"][2]["failure"]["message"], "a ]]> & b\nat line 4");
+    assert_eq!(run["data"]["tests"][4]["failure"]["message"], "a </testsuite> ]]> & b\nat line 4");
 
     let run = sandbox.cli(&["test", "--filter", "bad"]);
     assert_eq!(verdicts(&run), ["test_mixed.gd test_bad failed 4"]);
@@ -97,7 +114,7 @@ fn suites_are_found_and_no_fault_of_theirs_passes() {
     sandbox.write(".gutconfig.json", config);
     let others = ["--exclude", "test/unit_test.gd", "--exclude", "test/test_mistyped.gd"];
     let run = sandbox.cli(&[&["test", "--jobs", "1", "--filter", "good"], &others[..]].concat());
-    assert_eq!(verdicts(&run), ["test_crash.gd test_crash failed", expected[8]]);
+    assert_eq!(verdicts(&run), ["test_crash.gd test_crash failed", expected[12]]);
 
     std::fs::remove_file(sandbox.root.join("addons/gdUnit4/bin/GdUnitCmdTool.gd")).unwrap();
     let run = sandbox.cli(&["test", "test/unit_test.gd"]);

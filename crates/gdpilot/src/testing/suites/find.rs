@@ -41,6 +41,12 @@ struct GutConfig {
 }
 
 impl Suite {
+    #[cfg(test)]
+    pub fn of(framework: Framework, path: &str) -> Self {
+        let path = ResPath::parse(path).unwrap();
+        Self { framework, path, filter: Filter::new(""), declared: Vec::new() }
+    }
+
     /// The outcome of the suite as a whole.
     pub fn outcome(&self) -> Outcome {
         Outcome::passed(self.framework.kind(), &self.path, self.path.stem())

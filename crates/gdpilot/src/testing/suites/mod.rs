@@ -12,7 +12,7 @@ use gdpilot_project::ResPath;
 use results::Results;
 
 use super::outcome::{Kind, Outcome};
-use crate::codes::{ENGINE_EXITED, NOT_FOUND, TIMEOUT};
+use crate::codes::{ENGINE_EXITED, INVALID_PATH, NOT_FOUND, TIMEOUT};
 use crate::error::{Error, Result};
 use crate::host::{Caller, Launcher};
 
@@ -54,7 +54,7 @@ impl Framework {
     fn arguments(self, suites: &[Suite]) -> Vec<String> {
         let (fixed, each) = match self {
             Self::Gut => (
-                "-gdir= -gexit -gignore_pause -glog=1 -gjunit_xml_file=user://results.xml",
+                "-gdir= -gselect= -gexit -gignore_pause -glog=1 -gjunit_xml_file=user://results.xml",
                 "-gtest",
             ),
             Self::Gdunit4 => ("--continue --ignoreHeadlessMode -rd user://reports", "-a"),
@@ -70,6 +70,12 @@ pub fn run(launcher: &Launcher, caller: &Caller, suites: &[Suite]) -> Vec<Outcom
         Ok(results) => results,
         Err(error) => return suites.iter().map(|s| s.outcome().failed(error.clone())).collect(),
     };
+    // A hang takes minutes to show, so that suite is not run again.
+    if let Some((place, outcome)) = results.hung(suites) {
+        let others = [&suites[..place], &suites[place + 1..]].concat();
+        let others = (!others.is_empty()).then(|| run(launcher, caller, &others));
+        return others.into_iter().flatten().chain([outcome]).collect();
+    }
     let outcomes = suites.iter().flat_map(|suite| match suites {
         [_] => suite.select(results.of_only(suite)),
         // Only a run of its own can tell whether a suite is the reason for its missing results.
@@ -91,6 +97,12 @@ fn execute(launcher: &Launcher, caller: &Caller, suites: &[Suite]) -> Result<Res
             format!("This is a {name} suite, and {runner} is missing."),
         )
         .suggest(format!("Install {name} in the project's addons folder.")));
+    }
+    if let (Framework::Gut, [only]) = (framework, suites)
+        && only.path.as_str().contains([',', '='])
+    {
+        return Err(Error::new(INVALID_PATH, "GUT cannot be given a path with `,` or `=` in it.")
+            .suggest("Rename the file or its folder."));
     }
     // Without a display, the input that gdUnit4's scene runner simulates has no effect.
     let has_window = framework == Framework::Gdunit4 && VirtualDisplay::find_server().is_ok();
