@@ -10,6 +10,8 @@ use crate::process::poll;
 use crate::{Error, Process, Result, Supervisor};
 
 const START_PATIENCE: Duration = Duration::from_secs(20);
+/// A game may enlarge or move its window, and the pointer cannot leave the screen.
+const LEAST_SCREEN: [u32; 2] = [1920, 1080];
 
 /// One Xvfb server. It picks a free display number and admits only holders of its cookie.
 pub struct VirtualDisplay {
@@ -35,7 +37,8 @@ impl VirtualDisplay {
         fs::write(&authority, authority_record(&crate::random_bytes::<16>()))
             .map_err(Error::io("write the display's cookie"))?;
         // The pointer starts in the middle of the screen, which this keeps off the window.
-        let screen = format!("{}x{}x24", window[0] * 2 + 16, window[1]);
+        let [width, height] = [window[0] * 2 + 16, window[1]];
+        let screen = format!("{}x{}x24", width.max(LEAST_SCREEN[0]), height.max(LEAST_SCREEN[1]));
         let mut command = Command::new(Self::find_server()?);
         command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", &screen]);
         command.arg("-auth").arg(&authority);

@@ -1,5 +1,5 @@
-//! What a player sees as controls, though they are no nodes: tabs, and the rows of lists, trees and
-//! menus.
+//! What a player sees as controls, though they are no nodes: tabs, titles, and the rows
+//! of lists, trees and menus.
 
 use gdpilot_engine::{Object, Variant};
 
@@ -8,7 +8,8 @@ use crate::error::Result;
 
 /// For a control, its place in `Holder::ALL` or -1. A menu draws its items on a bare control.
 pub const HOLDER: &str = "[node.is_class('TabBar'), node.is_class('ItemList'), \
-    node.is_class('Tree'), node.get_window().is_class('PopupMenu') and \
+    node.is_class('Tree'), node.is_class('MenuBar'), node.is_class('FoldableContainer'), \
+    node.get_window().is_class('PopupMenu') and \
     node.get_parent().is_class('ScrollContainer') and not node.is_class('Range') and \
     not node.is_class('TextureRect') and not node.is_class('Container')].find(true)";
 /// No row of a tree is lower, in pixels.
@@ -19,11 +20,14 @@ pub enum Holder {
     Tabs,
     List,
     Tree,
+    Bar,
+    Fold,
     Menu,
 }
 
 impl Holder {
-    pub const ALL: [Self; 4] = [Self::Tabs, Self::List, Self::Tree, Self::Menu];
+    pub const ALL: [Self; 6] =
+        [Self::Tabs, Self::List, Self::Tree, Self::Bar, Self::Fold, Self::Menu];
 }
 
 pub struct Item {
@@ -39,6 +43,11 @@ impl Item {
         let [text, rect, disabled, selected] = facts.into_tuple()?;
         let (text, rect) = (text.to()?, rect.to()?);
         Ok(Self { text, rect, disabled: disabled.to()?, selected: selected.to()? })
+    }
+
+    /// A row that is null is not shown.
+    fn read_shown(rows: Vec<Variant>) -> Result<Vec<Self>> {
+        rows.into_iter().filter(|row| *row != Variant::Nil).map(Self::read).collect()
     }
 }
 
@@ -64,9 +73,11 @@ impl Play<'_> {
                  node.get_item_rect(item).size), node.is_item_disabled(item), node.is_selected(item)]",
             )?,
             Holder::Tree => self.cells(control)?,
+            Holder::Bar => return self.titles(control),
+            Holder::Fold => self.heading(control)?,
             Holder::Menu => return self.menu_items(control),
         };
-        rows.into_iter().filter(|row| *row != Variant::Nil).map(Item::read).collect()
+        Item::read_shown(rows)
     }
 
     /// Only the rows in view are looked at, however large the tree.
@@ -85,6 +96,35 @@ impl Play<'_> {
             not item[0].is_selectable(item[1]) and not item[0].is_editable(item[1]), \
             item[0].is_selected(item[1])]";
         self.for_items(formula, tree, cells)
+    }
+
+    /// The engine does not tell where they are, so they are laid out as it does.
+    fn titles(&mut self, bar: Object) -> Result<Vec<Item>> {
+        let facts = "[node.get_menu_count() * int(not node.is_native_menu()), node.size.x, \
+            node.get_theme_constant('h_separation'), node.is_layout_rtl()]";
+        let facts = self.game.engine.evaluate(facts, &[("node", bar.into())])?;
+        let [count, full, gap, is_mirrored] = facts.into_tuple()?;
+        let (full, gap, is_mirrored): (f64, i64, bool) = (full.to()?, gap.to()?, is_mirrored.to()?);
+        let rows = "[null, [node.atr(node.get_menu_title(item)), Rect2(Vector2(), \
+            node.get_theme_font('font').get_string_size(node.atr(node.get_menu_title(item)), 0, -1, \
+            node.get_theme_font_size('font_size')) + node.get_theme_stylebox('normal').get_minimum_size()), \
+            node.is_menu_disabled(item), false]][int(not node.is_menu_hidden(item))]";
+        let rows = self.for_items(rows, bar, (0..count.to::<i64>()?).map(Variant::from))?;
+        let (mut items, mut offset) = (Item::read_shown(rows)?, 0.0);
+        for Item { rect: [x, _, width, _], .. } in &mut items {
+            *x = if is_mirrored { full - offset - *width } else { offset };
+            offset += *width + gap as f64;
+        }
+        Ok(items)
+    }
+
+    fn heading(&mut self, container: Object) -> Result<Vec<Variant>> {
+        let height = "node.get_theme_font('font').get_height(node.get_theme_font_size('font_size')) \
+            + node.get_theme_stylebox('title_panel').get_minimum_size().y";
+        let height = self.game.engine.evaluate(height, &[("node", container.into())])?;
+        let row = "[node.atr(node.title), \
+            Rect2(0, (node.size.y - item) * node.title_position, node.size.x, item), false, not node.folded]";
+        self.for_items(row, container, std::iter::once(height))
     }
 
     /// The engine tells only the height of them all, so each one's share is worked out as it does.

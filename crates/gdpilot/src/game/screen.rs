@@ -43,7 +43,7 @@ pub struct Widget {
     pub(super) object: Object,
     pub path: String,
     pub class: String,
-    /// A tab, or a row of a list, tree or menu. `path` and `class` are those of what holds it.
+    /// A tab, a title, or a row of a list, tree or menu. `path` and `class` are those of what holds it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub item: bool,
     /// As shown: translated, without markup, and with a secret masked.

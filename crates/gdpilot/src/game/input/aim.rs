@@ -1,7 +1,8 @@
 //! Where on the window a press goes, and whether it reaches the node that was meant.
 
-use gdpilot_engine::{Call, Object, Variant, args};
+use gdpilot_engine::{Call, Object, Type, Variant, args};
 
+use super::Properties;
 use crate::codes::NOT_CLICKABLE;
 use crate::error::{Error, Result};
 use crate::game::Play;
@@ -15,6 +16,22 @@ const MOUSE_FILTER_STOP: Variant = Variant::Int(0);
 const MOUSE_FILTER_IGNORE: Variant = Variant::Int(2);
 /// The engine shows no script an event from this device.
 const INTERNAL_DEVICE: i32 = -2;
+/// Where in its own space a node is aimed at, if the formula has a value. Else it is the origin.
+const MIDDLES: [(&str, &str); 5] = [
+    ("Control", "node.size / 2"),
+    ("Sprite2D", "node.get_rect().get_center()"),
+    (
+        "TouchScreenButton",
+        "node.texture_normal.get_size() / 2 * int(node.shape_centered or not node.shape)",
+    ),
+    (
+        "CollisionObject2D",
+        "node.shape_owner_get_transform(node.get_shape_owners()[0]) * node.shape_owner_get_shape(\
+         node.get_shape_owners()[0], [0][int(node.shape_owner_get_shape_count(node.get_shape_owners()[0]) == 0)])\
+         .get_rect().get_center()",
+    ),
+    ("CollisionObject3D", "node.shape_owner_get_transform(node.get_shape_owners()[0]).origin"),
+];
 
 pub type Point = [f64; 2];
 
@@ -93,15 +110,23 @@ impl Play<'_> {
             (self.tree().lineage_of(node.object)?, [("node", node.object.into())]);
         let is = |class: &str| lineage.iter().any(|base| base == class);
         self.require_in_picture(node)?;
+        let middle = MIDDLES.iter().find(|(class, _)| is(class));
+        let middle =
+            middle.and_then(|(_, formula)| self.game.engine.evaluate(formula, &inputs).ok());
+        let origin = if is("Node3D") {
+            Variant::Math(Type::Vector3, vec![0.0; 3])
+        } else {
+            vector([0.0; 2])
+        };
+        let inputs = [("node", node.object.into()), ("middle", middle.unwrap_or(origin))];
         let in_viewport = match () {
-            () if is("Control") => "node.get_global_transform_with_canvas() * (node.size / 2)",
-            () if is("Node2D") => "node.get_global_transform_with_canvas().origin",
+            () if is("CanvasItem") => "node.get_global_transform_with_canvas() * middle",
             () if is("Node3D") => {
-                let test = format!("{CAMERA}.is_position_in_frustum(node.global_position)");
+                let test = format!("{CAMERA}.is_position_in_frustum(node.to_global(middle))");
                 if self.game.engine.evaluate(&test, &inputs).ok() != Some(true.into()) {
                     return Err(unreachable(node, "is not in a camera's view"));
                 }
-                &format!("{CAMERA}.unproject_position(node.global_position)")
+                &format!("{CAMERA}.unproject_position(node.to_global(middle))")
             }
             () => return Err(unreachable(node, "has no place on the screen")),
         };
@@ -118,6 +143,7 @@ impl Play<'_> {
         if must_arrive {
             let path = format!("{:?} in {}", item.text.as_deref().unwrap_or_default(), item.path);
             let node = Node { object: item.object, path };
+            self.require_in_picture(&node)?;
             self.require_reachable(&node, point, true)?;
             if item.disabled {
                 return Err(unreachable(&node, "is disabled"));
@@ -181,15 +207,36 @@ impl Play<'_> {
 
     /// Lets the engine's own hit test say what is at the point.
     fn hover(&mut self, point: Point) -> Result<()> {
-        let engine = &mut self.game.engine;
-        let motion = engine.create("InputEventMouseMotion")?;
-        engine.call_each([
-            Call::new(motion, "set_device", args![INTERNAL_DEVICE]),
-            Call::new(motion, "set_position", args![vector(point)]),
-            Call::new(motion, "set_global_position", args![vector(point)]),
-            Call::new(self.game.root, "push_input", args![motion]),
-        ])?;
-        Ok(())
+        self.push_unseen("InputEventMouseMotion", point, Vec::new())
+    }
+
+    /// Takes the keyboard from any embedded window, which only a click beside it does.
+    pub(super) fn focus_main_window(&mut self) -> Result<()> {
+        const NOWHERE: Point = [-1e6; 2];
+        let windows = self.embedded_windows()?;
+        if !self.for_each("node.has_focus()", &windows)?.contains(&true.into()) {
+            return Ok(());
+        }
+        for pressed in [true, false] {
+            let button = vec![("button_index", 1.into()), ("pressed", pressed.into())];
+            self.push_unseen("InputEventMouseButton", NOWHERE, button)?;
+        }
+        self.hover(self.game.inputs.pointer.position)
+    }
+
+    fn push_unseen(&mut self, class: &str, point: Point, mut properties: Properties) -> Result<()> {
+        properties.push(("device", INTERNAL_DEVICE.into()));
+        properties.extend(["position", "global_position"].map(|name| (name, vector(point))));
+        let event = self.game.engine.create(class)?;
+        let setters =
+            properties.into_iter().map(|(name, value)| Call::new(event, "set", args![name, value]));
+        let push = Call::new(self.game.root, "push_input", args![event]);
+        Ok(self.game.engine.call_all(setters.chain([push])).map(drop)?)
+    }
+
+    /// From the back to the front.
+    fn embedded_windows(&mut self) -> Result<Vec<Object>> {
+        Ok(self.game.engine.call(self.game.root, "get_embedded_subwindows", args![])?.to()?)
     }
 
     fn require_uncovered(&mut self, node: &Node, point: Point, is_control: bool) -> Result<()> {
@@ -236,9 +283,7 @@ impl Play<'_> {
         node: &Node,
         point: Point,
     ) -> Result<Option<Object>> {
-        let root = self.game.root;
-        let windows: Vec<Object> =
-            self.game.engine.call(root, "get_embedded_subwindows", args![])?.to()?;
+        let (root, windows) = (self.game.root, self.embedded_windows()?);
         for window in windows.into_iter().rev().take_while(|window| *window != viewport) {
             let formula = "(window.get_screen_transform() * window.get_visible_rect().grow_side(1, \
                 window.get_theme_constant('title_height') * int(not window.borderless))).has_point(point)";

@@ -73,6 +73,9 @@ impl Play<'_> {
         }
         self.require_usable(&node)?;
         let window = Some(window.to::<Object>()?).filter(|window| *window != self.game.root);
+        if window.is_none() {
+            self.focus_main_window()?;
+        }
         let steps = [
             window.map(|window| Call::new(window, "grab_focus", args![])),
             Some(Call::new(node.object, "grab_focus", args![])),

@@ -30,10 +30,11 @@ impl Play<'_> {
     ) -> Result<()> {
         let from = self.game.inputs.pointer.position;
         let to = step(from, to, steps_left);
+        // Even for no distance, since a person may have moved a real one.
+        self.place_pointer(to)?;
         if from == to && relative.is_none() {
             return Ok(());
         }
-        self.place_pointer(to)?;
         let motion = motion(relative.unwrap_or([to[0] - from[0], to[1] - from[1]]));
         self.send_mouse("InputEventMouseMotion", [motion, keys].concat())
     }

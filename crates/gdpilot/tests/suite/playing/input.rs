@@ -36,6 +36,7 @@ fn input_arrives_once_and_alike_on_every_display() {
         (hashes, game.ok("runtime_get_ui", json!({})), stretching(&mut game, display))
     });
     assert_eq!(bare, drawn);
+    assert_eq!(game.execute("DisplayServer.screen_get_size().y"), 1080);
     game.start("controls", "none");
     reading_the_screen(&mut game);
     bad_events(&mut game);
@@ -234,12 +235,19 @@ fn items(game: &mut Sandbox) {
     let say = |text: &str| event("click", json!({ "text": text }));
     let clicks = ["Video", "Row 40", "Leaf", "Easy", "Hard", "Hard", "Easy"].map(say);
     game.sees(json!(clicks), json!(["tab 2", "row 40", "Leaf", "choice 4", "choice 0"]));
+    let titles = ["Правка", "Do Правка", "Extras"].map(say);
+    game.sees(json!(titles), json!(["Правка", "folded"]));
+    game.sees(json!([click("Feet"), click("Shapeless")]), json!(["Feet"]));
+    let tap = held(1, event("touch", json!({ "node_path": "Pad" })));
+    game.play(json!([tap]));
+    assert_eq!(game.execute("'Pad' in take()"), true);
     game.misses(say("Locked"), "\"Locked\" in /root/Main/Tabs is disabled");
-    for unseen in ["Secret", "Row 7", "Folded", "Hard"] {
+    for unseen in ["Secret", "Row 7", "Folded", "Hard", "Unlisted"] {
         let events = json!({ "events": [say(unseen)] });
         game.refuses("input_simulate", events, "NOT_FOUND", "Nothing on the screen");
     }
     game.misses(click("Texture/Painted"), "no SubViewportContainer");
+    game.execute("add(Window.new(), 'Chat', Rect2(300, 230, 60, 60)).grab_focus()");
     let typing = json!({ "node_path": "Count", "text": "42", "submit": true });
     game.play(json!([event("send_text", typing)]));
     assert_eq!(game.execute("$Count.value"), 42.0);
