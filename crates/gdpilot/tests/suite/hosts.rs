@@ -81,7 +81,8 @@ fn a_stale_outdated_or_moved_host_is_replaced() {
 
     change_address(&project, "build", "0.0.1+1".into());
     let left_behind = host_of(&project);
-    assert!(left_behind != outdated && !is_running(&outdated));
+    assert_ne!(left_behind, outdated);
+    wait_until("the outdated host has ended", || !is_running(&outdated));
 
     let elsewhere = project.dir.path().join("moved");
     fs::rename(&project.root, &elsewhere).unwrap();

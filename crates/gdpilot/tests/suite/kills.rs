@@ -92,13 +92,16 @@ fn a_killed_editor_is_replaced(project: &Sandbox) {
 
 fn a_killed_game_or_display_is_reported(project: &Sandbox) {
     for victim in ["game", "display"] {
+        // The editor may have one too, and ids wrap around.
+        let displays = || children_of(&status(project)["host_pid"], "Xvfb");
+        let others = displays();
         let game = data(project.cli(&["game", "start", "a.tscn", "--display", "virtual"]));
-        let display = children_of(&status(project)["host_pid"], "Xvfb").pop().unwrap();
+        let display = displays().into_iter().find(|pid| !others.contains(pid)).unwrap();
         let step = project.program.start(&["game", "step", "30"]);
         until_stalled(project);
         kill(if victim == "game" { &game["pid"] } else { &display });
-        release(project);
         assert_eq!(step.finish().envelope()["error"]["code"], "ENGINE_EXITED", "{victim}");
+        release(project);
         wait_until("both have ended", || !is_running(&game["pid"]) && !is_running(&display));
         assert_eq!(status(project)["games"], json!([]));
     }
@@ -135,30 +138,38 @@ fn a_killed_host_leaves_nothing(project: &Sandbox) {
 
 #[test]
 fn endless_loops_and_floods_end_at_the_deadline() {
-    let endless =
-        "extends Node2D\nfunc _ready():\n\tprint(\"entering\")\n\twhile true:\n\t\tpass\n";
-    let flood = "extends Node2D\nfunc _process(_delta):\n\twhile Engine.get_process_frames() > 2:\n\t\tprint(randi())\n";
+    let begin = "FileAccess.open('res://.stalled', FileAccess.WRITE).close()";
+    let endless = format!("extends Node2D\nfunc _ready():\n\t{begin}\n\twhile true: pass\n");
+    let flood = format!(
+        "extends Node2D\nfunc _process(_delta):\n\tif Engine.get_process_frames() > 2:\n\t\t{begin}\n\t\twhile true: print(randi())\n"
+    );
     let project = Sandbox::new(&[
-        ("endless.gd", endless),
+        ("endless.gd", &endless),
         ("endless.tscn", &scene("endless.gd")),
         ("tool.gd", &format!("@tool\n{endless}")),
         ("tool.tscn", &scene("tool.gd")),
-        ("flood.gd", flood),
+        ("flood.gd", &flood),
         ("flood.tscn", &scene("flood.gd")),
     ]);
-    data(project.cli(&["scene", "get-tree", "flood.tscn"]));
-    let times_out = |line: &[&str]| {
-        let mut envelope = project.cli(&[line, &["--timeout", "2"]].concat());
+    // On a slow machine the time can be up before the loop has begun. Then more is given.
+    let times_out = |before: &[&str], line: &[&str]| {
+        let attempts = ["2", "8", "32", "110"].into_iter().map(|seconds| {
+            data(project.cli(before));
+            project.cli(&[line, &["--timeout", seconds]].concat())
+        });
+        let mut stuck = attempts.filter(|_| fs::remove_file(project.root.join(".stalled")).is_ok());
+        let mut envelope = stuck.next().expect("the loop begins");
         assert_eq!(envelope["error"]["code"], "TIMEOUT", "{envelope:#}");
         envelope["error"].take()
     };
-    times_out(&["game", "start", "endless.tscn", "--display", "none"]);
+    let start = |scene| ["game", "start", scene, "--display", "none", "--if-running", "restart"];
+    let open = ["scene", "get-tree", "flood.tscn"];
+    times_out(&open, &start("endless.tscn"));
 
-    data(project.cli(&["game", "start", "flood.tscn", "--display", "none"]));
-    assert!(times_out(&["game", "step", "10"]).to_string().len() < 20_000);
+    assert!(times_out(&start("flood.tscn"), &["game", "step", "10"]).to_string().len() < 20_000);
     assert!(project.cli(&["debugger", "get-log"]).to_string().len() < 50_000);
 
-    times_out(&["scene", "create-node", "Node", "--scene", "tool.tscn"]);
+    times_out(&open, &["scene", "create-node", "Node", "--scene", "tool.tscn"]);
     assert_eq!(project.read("tool.tscn"), scene("tool.gd"));
     let host = status(&project)["host_pid"].take();
     wait_until("the stuck engines have ended", || children_of(&host, "").is_empty());
