@@ -7,6 +7,7 @@ mod error;
 mod game;
 mod host;
 mod live;
+mod output;
 mod snippet;
 mod testing;
 mod values;

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::codes::{
-    COMPILATION_FAILED, EDITOR_VIEWPORT_UNAVAILABLE, EMPTY_CONTENT, ENGINE_EXITED,
+    ALREADY_EXISTS, COMPILATION_FAILED, EDITOR_VIEWPORT_UNAVAILABLE, EMPTY_CONTENT, ENGINE_EXITED,
     HEADLESS_UNSUPPORTED, SCENE, WRITE_FAILED,
 };
 use crate::error::{Error, Result};
@@ -45,7 +45,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
     ];
     let finish = |command: Command| {
         command
-            .errors(&[HEADLESS_UNSUPPORTED, EMPTY_CONTENT, WRITE_FAILED])
+            .errors(&[HEADLESS_UNSUPPORTED, EMPTY_CONTENT, ALREADY_EXISTS, WRITE_FAILED])
             .keywords(&["capture", "image", "see", "look", "render", "preview"])
     };
     commands.map(finish).into()
@@ -73,6 +73,7 @@ struct ScenePictured {
 }
 
 fn picture_scene(session: &mut Session, args: PictureScene) -> Result<ScenePictured> {
+    let delivery = args.options.delivery(session)?;
     let (host, caller, project) = (session.host, session.caller, session.project());
     let unwatched = Desk { attended: false, ..caller.desk.clone() };
     let display = DisplayChoice::Auto.resolve(&unwatched)?;
@@ -109,11 +110,12 @@ fn picture_scene(session: &mut Session, args: PictureScene) -> Result<ScenePictu
         Some(".") => nodes.frame(top, true)?,
         Some(path) => nodes.node(path).and_then(|node| nodes.frame(node.object, true))?,
     };
-    let shot = args.options.deliver(session, &play.picture()?)?;
+    let shot = delivery.deliver(session, &play.picture()?)?;
     Ok(ScenePictured { scene, view, shot, problems })
 }
 
 fn picture_editor(session: &mut Session, options: ShotOptions) -> Result<Shot> {
+    let delivery = options.delivery(session)?;
     let mut work = session.workspace()?;
     let mut editor = work.editor_tree()?;
     if editor.engine.handshake().headless {
@@ -128,6 +130,6 @@ fn picture_editor(session: &mut Session, options: ShotOptions) -> Result<Shot> {
         return Err(Error::new(EDITOR_VIEWPORT_UNAVAILABLE, "The editor's window is minimised.")
             .suggest("Picture the scene with scene_screenshot."));
     }
-    let picture = editor.draw(window)?;
-    options.deliver(session, &picture)
+    let picture = editor.draw(window, 0.0)?;
+    delivery.deliver(session, &picture)
 }

@@ -1,6 +1,6 @@
 //! Getting changes on disk into the editor and into a running game.
 
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use gdpilot_project::ResPath;
 use plainspoken::{Command, Danger, Effect};
@@ -61,7 +61,6 @@ struct Reloaded {
 
 fn reload_game(session: &mut Session, Which { game }: Which) -> Result<Reloaded> {
     session.flush()?;
-    let as_of = SystemTime::now();
     let files: Vec<_> = session.workspace()?.files().cloned().collect();
     let outdated = session.play(game, |play| play.outdated(&files))?;
 
@@ -75,11 +74,9 @@ fn reload_game(session: &mut Session, Which { game }: Which) -> Result<Reloaded>
     // A subclass finds its variables by their place, which its base class decides.
     due.extend(index.affected_by(&scripts).into_iter().filter(|path| path.has_extension(&["gd"])));
     due.sort_by_cached_key(|path| index.ancestors(path).count());
-    let as_of =
-        if due.iter().all(|p| p.has_extension(&["gd"])) { as_of } else { SystemTime::now() };
 
     session.play(game, |play| {
-        let reloaded = play.reload(&due, as_of)?;
+        let reloaded = play.reload(&due)?;
         let effect = if reloaded.is_empty() { Effect::Noop } else { Effect::Updated };
         Ok(Reloaded {
             reloaded,

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::node::{PropertyPath, PropertyValue};
 use super::scene::{Extent, Tree};
 use crate::codes::{
-    EMPTY_CONTENT, GAME_NOT_RUNNING, GAME_PAUSED, HEADLESS_UNSUPPORTED, PROPERTY_NOT_FOUND,
-    WRITE_FAILED,
+    ALREADY_EXISTS, EMPTY_CONTENT, GAME_NOT_RUNNING, GAME_PAUSED, HEADLESS_UNSUPPORTED,
+    PROPERTY_NOT_FOUND, WRITE_FAILED,
 };
 use crate::error::Result;
 use crate::game::{Shot, ShotOptions};
@@ -33,7 +33,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         .positional("property")
         .example("Where the player is", "gdpilot runtime get-property Player position"),
         host.tool("runtime_screenshot", "Picture the running game.", screenshot)
-            .errors(&[HEADLESS_UNSUPPORTED, EMPTY_CONTENT, WRITE_FAILED])
+            .errors(&[HEADLESS_UNSUPPORTED, EMPTY_CONTENT, ALREADY_EXISTS, WRITE_FAILED])
             .when_headless(
                 "In a game with `display=none`: `HEADLESS_UNSUPPORTED`, never a blank picture.",
             )
@@ -78,6 +78,7 @@ fn screenshot(
     session: &mut Session,
     InGame { game, args }: InGame<ShotOptions>,
 ) -> Result<Screenshot> {
+    let delivery = args.delivery(session)?;
     let (picture, frame) = session.play(game, |play| Ok((play.picture()?, play.game.frame())))?;
-    Ok(Screenshot { shot: args.deliver(session, &picture)?, frame })
+    Ok(Screenshot { shot: delivery.deliver(session, &picture)?, frame })
 }

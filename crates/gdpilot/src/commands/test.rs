@@ -14,6 +14,7 @@ use super::NoArguments;
 use crate::codes::*;
 use crate::error::{Error, Result};
 use crate::host::{Caller, Handlers, Session, StateDir, forward_with_desk, project_of};
+use crate::output::{self, Output};
 use crate::testing::report::{self, Report};
 use crate::testing::{Filter, Mode, Runner, Selection, Shard, Status};
 
@@ -35,7 +36,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
         .danger(Danger::Mutating)
         .effect(Effect::Noop)
         .runs_code()
-        .errors(&[TESTS_FAILED, NO_TESTS, NO_SCENE])
+        .errors(&[TESTS_FAILED, NO_TESTS, NO_SCENE, ALREADY_EXISTS])
         .errors(WRITING)
         .external()
         .listed()
@@ -131,8 +132,8 @@ fn run_tests(session: &mut Session, args: Test) -> Result<Report> {
     let (started, host, caller) = (Instant::now(), session.host, session.caller);
     let mode = args.mode()?;
     let shard: Option<Shard> = args.shard.as_deref().map(str::parse).transpose()?;
-    let junit = args.junit.map(|path| output(caller, &path, "xml")).transpose()?;
-    let html = args.html.map(|path| output(caller, &path, "html")).transpose()?;
+    let junit = args.junit.map(|path| cleared(caller, &path, Output::Junit)).transpose()?;
+    let html = args.html.map(|path| cleared(caller, &path, Output::Html)).transpose()?;
     let settings = session.project().settings()?;
 
     let mut work = session.workspace()?;
@@ -167,8 +168,8 @@ fn run_tests(session: &mut Session, args: Test) -> Result<Report> {
     }
     let name = settings.text("application/config/name").unwrap_or_else(|| "Tests".into());
     let page = report.keep(&host.launcher.state, &name)?;
-    html.map(|path| report::save(&path, page)).transpose()?;
-    junit.map(|path| report::save(&path, report::junit(&report))).transpose()?;
+    html.map(|path| output::save(&path, page)).transpose()?;
+    junit.map(|path| output::save(&path, report::junit(&report))).transpose()?;
     if report.passed + report.failed == 0 && shard.is_none() {
         let message = "Every test was skipped, and that is no pass.";
         return Err(Error::new(NO_TESTS, message).with_data(report));
@@ -177,17 +178,15 @@ fn run_tests(session: &mut Session, args: Test) -> Result<Report> {
 }
 
 /// A report's path, cleared so that an earlier run's file cannot pass for this one's.
-fn output(caller: &Caller, given: &str, extension: &str) -> Result<PathBuf> {
+fn cleared(caller: &Caller, given: &str, kind: Output) -> Result<PathBuf> {
     if caller.owner.is_some() {
         return Err(Error::new(PATH_DENIED, "junit and html are only for the command line.")
             .suggest("Leave them out; report_path names the HTML report."));
     }
     let path = caller.cwd.join(given);
-    if !path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) {
-        return Err(Error::new(INVALID_PATH, format!("{given:?} does not end in .{extension}.")));
-    }
+    kind.admit(&path)?;
     // Writing it now also shows a path that cannot be written before the tests have run.
-    report::save(&path, "")?;
+    output::save(&path, "")?;
     fs::remove_file(&path).map_err(Error::io("remove the old report"))?;
     Ok(path)
 }

@@ -30,7 +30,7 @@ pub fn commands(host: &mut Handlers) -> Vec<Command> {
             "Run frames, and picture several of them in one image.",
             sheet,
         )
-        .errors(&[HEADLESS_UNSUPPORTED, EMPTY_CONTENT, WRITE_FAILED])
+        .errors(&[HEADLESS_UNSUPPORTED, EMPTY_CONTENT, ALREADY_EXISTS, WRITE_FAILED])
         .positional("save_path")
         .keywords(&["screenshot", "animation", "motion", "video", "filmstrip"])
         .example("Nine frames", "gdpilot game contact-sheet jump.png --count 9 --every 5"),
@@ -157,6 +157,7 @@ struct Pictured {
 
 fn sheet(session: &mut Session, args: Sheet) -> Result<Pictured> {
     let (count, every) = (args.count.unwrap_or(9), args.every.unwrap_or(10));
+    let delivery = args.options.delivery(session)?;
     let (sheet, frames, progress) = session.play(args.game, |play| {
         let (mut sheet, mut place) = (None, 0);
         let frames = look_along(play, (1..count).map(|_| every), |play| {
@@ -168,7 +169,7 @@ fn sheet(session: &mut Session, args: Sheet) -> Result<Pictured> {
         })?;
         Ok((sheet.expect("the first look needs no frame"), frames, Progress::new(play)?))
     })?;
-    let shot = args.options.deliver(session, &sheet.picture)?;
+    let shot = delivery.deliver(session, &sheet.picture)?;
     Ok(Pictured { shot, frames, columns: sheet.columns, progress })
 }
 

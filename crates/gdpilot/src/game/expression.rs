@@ -17,6 +17,7 @@ const COMPARISONS: &[&str] = &["==", "!=", "<", ">", "<=", ">=", "in"];
 /// The engine's parser recurses for each bracket, and takes a time that grows with the square.
 const MAX_BYTES: usize = 4000;
 const MAX_SHOWN_BYTES: usize = 200;
+const BETWEEN_SCENES: &str = "there is no current scene, as in the frame in which it changes";
 
 type Inputs = Vec<(String, Variant)>;
 
@@ -38,7 +39,11 @@ impl Play<'_> {
             Call::new(*expression, "get_error_text", args![]),
         ])?;
         let cause = cause.to::<String>()?.trim_end_matches(['.', ':']).to_owned();
-        Ok(if failed.to()? { Err(cause) } else { Ok(value) })
+        Ok(match failed.to()? {
+            true if cause.starts_with("self can't be used") => Err(BETWEEN_SCENES.into()),
+            true => Err(cause),
+            false => Ok(value),
+        })
     }
 
     /// `None` if the condition holds now. Else it names the part that does not, and what that sees.

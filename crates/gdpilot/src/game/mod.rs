@@ -19,7 +19,8 @@ mod state;
 mod twin;
 mod waiting;
 
-use std::time::Duration;
+use std::collections::HashMap;
+use std::time::{Duration, SystemTime};
 
 pub use contact_sheet::ContactSheet;
 pub use debugging::{Pause, Variables};
@@ -74,11 +75,14 @@ pub struct Game {
     history: Vec<Moment>,
     /// Frames run since the one in which it booted.
     frame: u64,
+    /// The frame of the last picture.
+    drawn_frame: u64,
     /// The frame that GPU particles have been run up to.
     particles_frame: u64,
     inputs: Inputs,
-    /// A file that was written after this is newer than the game's copy.
-    loaded_at: std::time::SystemTime,
+    /// A file that was written after this is newer than the game's copy, unless it was `reloaded`.
+    started_at: SystemTime,
+    reloaded: HashMap<ResPath, reload::WrittenAt>,
     /// The log's last entry that a reply has covered.
     reported: u64,
     pub has_quit: bool,

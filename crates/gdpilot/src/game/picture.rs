@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::live::LiveTree;
 
 const FORMAT_RGB8: i32 = 4;
+const UPDATE_WHEN_VISIBLE: Variant = Variant::Int(2);
+/// Of sub-viewports that show one another. Each level costs a draw.
+const MAX_NESTING: usize = 3;
 
 impl Play<'_> {
     pub fn picture(&mut self) -> Result<RgbImage> {
@@ -22,21 +25,50 @@ impl Play<'_> {
                      To verify without a picture, use runtime_get_tree or script_check.",
             ));
         }
-        self.catch_up_particles()?;
+        let mut shader_time = 0.0;
+        if !self.game.engine.call("RenderingServer", "is_render_loop_enabled", args![])?.to()? {
+            shader_time = self.take_undrawn_time()?;
+            self.catch_up_particles(&mut shader_time)?;
+            self.reveal_sub_viewports()?;
+        }
         let root = self.game.root;
-        self.tree().draw(root)
+        self.tree().draw(root, shader_time)
+    }
+
+    /// The seconds since the last picture. A shader's `TIME` only moves with a draw.
+    fn take_undrawn_time(&mut self) -> Result<f64> {
+        let game = &mut *self.game;
+        let scale: f64 = game.engine.call("Engine", "get_time_scale", args![])?.to()?;
+        let frames = game.frame - std::mem::replace(&mut game.drawn_frame, game.frame);
+        Ok(scale * frames as f64 / f64::from(game.frames_per_second))
+    }
+
+    /// By default a sub-viewport is drawn only if its texture was seen in the draw before.
+    fn reveal_sub_viewports(&mut self) -> Result<()> {
+        let viewports = self.descendants(self.game.root, "*", "SubViewport")?;
+        let modes = self.for_each("node.render_target_update_mode", &viewports)?;
+        let waiting = modes.into_iter().filter(|mode| *mode == UPDATE_WHEN_VISIBLE);
+        Ok(self
+            .game
+            .engine
+            .call_all(waiting.take(MAX_NESTING).map(|_| force_draw(0.0)))
+            .map(drop)?)
     }
 }
 
+pub(super) fn force_draw(shader_time: f64) -> Call {
+    Call::new("RenderingServer", "force_draw", args![false, shader_time])
+}
+
 impl LiveTree<'_> {
-    /// Draws the present state, with no time passing, and returns what the viewport shows.
-    pub fn draw(&mut self, viewport: Object) -> Result<RgbImage> {
+    /// Draws the present state, with only shaders moved on in time, and returns what the viewport shows.
+    pub fn draw(&mut self, viewport: Object, shader_time: f64) -> Result<RgbImage> {
         let empty = || {
             Error::new(EMPTY_CONTENT, "The engine drew no picture.")
                 .suggest("Read the log for the cause.")
         };
         let [_, texture, is_linear] = self.engine.call_each([
-            Call::new("RenderingServer", "force_draw", args![false]),
+            force_draw(shader_time),
             Call::new(viewport, "get_texture", args![]),
             Call::new(viewport, "is_using_hdr_2d", args![]),
         ])?;

@@ -15,6 +15,10 @@ use crate::values::abridged;
 
 const CACHE_MODE_REPLACE: i32 = 2;
 
+/// A resource's time and that of its import settings. The file system's clock lags behind ours, so
+/// a write just after a reload can only be told by comparing these with each other.
+pub(super) type WrittenAt = [Option<SystemTime>; 2];
+
 struct Script {
     path: ResPath,
     object: Object,
@@ -29,17 +33,24 @@ impl Play<'_> {
             self.loaded(files)?.into_iter().partition(|path| path.has_extension(&["gd"]));
         let scripts = self.scripts(scripts)?.into_iter();
         let scripts = scripts.filter(|script| script.running != script.on_disk);
-        let is_newer = |path: &ResPath| {
-            let written_at = self.project.os_path(path).metadata().and_then(|file| file.modified());
-            written_at.is_ok_and(|at| at > self.game.loaded_at)
-        };
-        let others = others.into_iter().filter(|p| is_newer(p) || is_newer(&p.sidecar("import")));
+        let others = others.into_iter().filter(|path| {
+            let written_at = self.written_at(path);
+            match self.game.reloaded.get(path) {
+                Some(taken) => written_at != *taken,
+                None => written_at.iter().flatten().any(|at| *at > self.game.started_at),
+            }
+        });
         Ok(scripts.map(|script| script.path).chain(others).collect())
+    }
+
+    fn written_at(&self, path: &ResPath) -> WrittenAt {
+        [path, &path.sidecar("import")]
+            .map(|file| self.project.os_path(file).metadata().and_then(|it| it.modified()).ok())
     }
 
     /// Reloads those of the files that are loaded, in this order, and returns them. If a script
     /// does not compile, the game keeps all of its old code.
-    pub fn reload(&mut self, files: &[ResPath], as_of: SystemTime) -> Result<Vec<ResPath>> {
+    pub fn reload(&mut self, files: &[ResPath]) -> Result<Vec<ResPath>> {
         let loaded = self.loaded(files)?;
         let (scripts, others): (Vec<_>, Vec<_>) =
             loaded.iter().cloned().partition(|path| path.has_extension(&["gd"]));
@@ -58,8 +69,9 @@ impl Play<'_> {
         for (script, nodes) in &nodes {
             self.initialise_new_variables(*script, nodes, &known[script])?;
         }
+        let times = Vec::from_iter(others.iter().map(|path| (path.clone(), self.written_at(path))));
         self.replace_resources(&others)?;
-        self.game.loaded_at = as_of;
+        self.game.reloaded.extend(times);
         Ok(loaded)
     }
 

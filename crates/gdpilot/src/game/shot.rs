@@ -4,14 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{RgbImage, imageops};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::codes::{INVALID_PATH, PATH_DENIED, WRITE_FAILED};
+use crate::codes::PATH_DENIED;
 use crate::error::{Error, Result};
 use crate::host::Session;
+use crate::output::{self, MAKER, Output};
 
 const OWN_FOLDER: &str = "user://screenshots/";
 /// A larger image can break every later turn of a conversation.
@@ -66,34 +66,34 @@ pub struct Shot {
     scale: Option<f64>,
 }
 
+/// Where a picture that has yet to be taken will go.
+pub struct Delivery {
+    options: ShotOptions,
+    path: PathBuf,
+}
+
 impl ShotOptions {
-    /// Saves the picture and, over MCP, adds it to the reply.
-    pub fn deliver(&self, session: &Session, picture: &RgbImage) -> Result<Shot> {
-        let (path, png) = (self.destination(session)?, encode(picture));
-        fs::create_dir_all(path.parent().unwrap_or(&path))
-            .and_then(|()| fs::write(&path, &png))
-            .map_err(|cause| {
-                Error::new(WRITE_FAILED, format!("Could not write {}: {cause}.", path.display()))
-            })?;
-        let ((width, height), bytes) = (picture.dimensions(), png.len());
-        let is_inline =
-            session.caller.owner.is_some() && self.image_response_mode != ResponseMode::Disk;
-        let inline = is_inline.then(|| {
-            let (size, png) = self.inline_copy(picture, png);
-            session.caller.attach_png(&png);
-            (format!("{}x{}", size[0], size[1]), f64::from(size[0]) / f64::from(width))
-        });
-        let ((returned, scale), image_detail) = (inline.unzip(), self.image_detail);
-        Ok(Shot {
-            path,
-            mime_type: "image/png",
-            width,
-            height,
-            bytes,
-            image_detail,
-            returned,
-            scale,
-        })
+    /// Refuses a bad path before any frame is run for the picture.
+    pub fn delivery(self, session: &Session) -> Result<Delivery> {
+        let folder = session.host.launcher.state.screenshots();
+        let Some(given) = &self.save_path else {
+            return Ok(Delivery { options: self, path: unnamed_in(folder.join("recent")) });
+        };
+        let project = session.project();
+        let path = match given.strip_prefix(OWN_FOLDER) {
+            Some(name) => folder.join(gdpilot_project::ResPath::parse(name)?.relative()),
+            // Over MCP this is a reading tool, and must not write among the user's files.
+            None if session.caller.owner.is_some() || given.starts_with("user://") => {
+                return Err(Error::new(PATH_DENIED, format!("{given:?} is not in {OWN_FOLDER}."))
+                    .suggest("Leave save_path out, and copy the file that `path` names."));
+            }
+            None if given.starts_with("res://") => {
+                project.ensure_writable(&project.resolve(given)?)?
+            }
+            None => session.caller.cwd.join(given),
+        };
+        Output::Picture.admit(&path)?;
+        Ok(Delivery { options: self, path })
     }
 
     fn inline_copy(&self, picture: &RgbImage, mut png: Vec<u8>) -> ([u32; 2], Vec<u8>) {
@@ -115,25 +115,31 @@ impl ShotOptions {
             side = side * 3 / 4;
         }
     }
+}
 
-    fn destination(&self, session: &Session) -> Result<PathBuf> {
-        let folder = session.host.launcher.state.screenshots();
-        let Some(given) = &self.save_path else { return Ok(unnamed_in(folder.join("recent"))) };
-        if !given.to_lowercase().ends_with(".png") {
-            return Err(Error::new(INVALID_PATH, format!("{given:?} does not end in .png.")));
-        }
-        if let Some(name) = given.strip_prefix(OWN_FOLDER) {
-            return Ok(folder.join(gdpilot_project::ResPath::parse(name)?.relative()));
-        }
-        // Over MCP this is a reading tool, and must not replace the user's files.
-        if session.caller.owner.is_some() || given.starts_with("user://") {
-            return Err(Error::new(PATH_DENIED, format!("{given:?} is not in {OWN_FOLDER}."))
-                .suggest("Leave save_path out, and copy the file that `path` names."));
-        }
-        let project = session.project();
-        Ok(match given.starts_with("res://") {
-            true => project.ensure_writable(&project.resolve(given)?)?,
-            false => session.caller.cwd.join(given),
+impl Delivery {
+    /// Saves the picture and, over MCP, adds it to the reply.
+    pub fn deliver(self, session: &Session, picture: &RgbImage) -> Result<Shot> {
+        let (Self { options, path }, png) = (self, encode(picture));
+        output::save(&path, &png)?;
+        let ((width, height), bytes) = (picture.dimensions(), png.len());
+        let is_inline =
+            session.caller.owner.is_some() && options.image_response_mode != ResponseMode::Disk;
+        let inline = is_inline.then(|| {
+            let (size, png) = options.inline_copy(picture, png);
+            session.caller.attach_png(&png);
+            (format!("{}x{}", size[0], size[1]), f64::from(size[0]) / f64::from(width))
+        });
+        let ((returned, scale), image_detail) = (inline.unzip(), options.image_detail);
+        Ok(Shot {
+            path,
+            mime_type: "image/png",
+            width,
+            height,
+            bytes,
+            image_detail,
+            returned,
+            scale,
         })
     }
 }
@@ -149,8 +155,14 @@ fn unnamed_in(folder: PathBuf) -> PathBuf {
 }
 
 fn encode(picture: &RgbImage) -> Vec<u8> {
-    let mut png = Vec::new();
-    let encoder = PngEncoder::new_with_quality(&mut png, CompressionType::Fast, FilterType::Up);
-    picture.write_with_encoder(encoder).expect("RGB pixels can always be encoded into memory");
-    png
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, picture.width(), picture.height());
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::Filter::Up);
+    encoder
+        .add_text_chunk("Software".into(), MAKER.into())
+        .and_then(|()| encoder.write_header()?.write_image_data(picture))
+        .expect("RGB pixels can always be encoded into memory");
+    bytes
 }

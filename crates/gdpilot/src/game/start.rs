@@ -101,7 +101,7 @@ impl Game {
                 breakpoints: breakpoints.clone(),
             }),
         };
-        let (godot, loaded_at) = (launcher.godot(caller)?, std::time::SystemTime::now());
+        let (godot, started_at) = (launcher.godot(caller)?, std::time::SystemTime::now());
         let mut engine = launcher.launch(&godot, Role::Game(options), caller.deadline)?;
         let is_paused = !outlast_run(&mut engine, debugger.as_ref())?;
         let booted = if is_paused { Ok(()) } else { engine.wait_until_ready() };
@@ -121,12 +121,14 @@ impl Game {
             display,
             clock,
             frames_per_second,
+            drawn_frame: 0,
             particles_frame: 0,
             seed,
             history: Vec::new(),
             frame: 0,
             inputs,
-            loaded_at,
+            started_at,
+            reloaded: Default::default(),
             reported: 0,
             has_quit: false,
             debugger,

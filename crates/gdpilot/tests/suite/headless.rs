@@ -135,6 +135,15 @@ material = SubResource("red")
     // It has neither a camera nor a light.
     assert!(share_of(&data(sandbox.cli(&["scene", "screenshot", "solid.tscn"])), red) > 0.1);
     assert_eq!(data(sandbox.cli(&["status"]))["games"], json!([]));
+
+    // An earlier screenshot is replaced, and a picture from elsewhere is not.
+    let sprite = sandbox.dir.path().join("sprite.png");
+    image::RgbImage::new(4, 4).save(&sprite).unwrap();
+    let save = |path| sandbox.cli(&["scene", "screenshot", "flat.tscn", "--save-path", path]);
+    assert_eq!(save("../sprite.png")["error"]["code"], "ALREADY_EXISTS");
+    assert_eq!(image::image_dimensions(&sprite).unwrap(), (4, 4));
+    fs::copy(node["path"].as_str().unwrap(), &sprite).unwrap();
+    assert!(share_of(&data(save("../sprite.png")), red) < 0.3);
 }
 
 #[test]

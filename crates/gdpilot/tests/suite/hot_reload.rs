@@ -148,6 +148,14 @@ fn a_game_reloads_a_hundred_times_out_of_a_hundred() {
     // Only the scene gave it this resource, so the node has kept its state throughout.
     assert_eq!(read(&mut sandbox, "tint:interpolation_mode"), 1);
 
+    // A write counts even if its time is before that of the last reload.
+    assert_eq!(sandbox.ok("game_reload", json!({}))["reloaded"], json!([]));
+    sandbox.write("tint.tres", sandbox.read("tint.tres").replace("mode = 1", "mode = 2"));
+    let file = std::fs::File::options().write(true).open(sandbox.root.join("tint.tres")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    sandbox.ok("game_reload", json!({}));
+    assert_eq!(read(&mut sandbox, "tint:interpolation_mode"), 2);
+
     // The second time, it is still due.
     sandbox.write("tint.tres", sandbox.read("tint.tres") + "offsets = (\n");
     (0..2).for_each(|_| drop(sandbox.fails("game_reload", json!({}), "LOAD_FAILED")));

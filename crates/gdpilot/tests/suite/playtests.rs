@@ -155,8 +155,19 @@ fn verdicts_name_their_causes_and_reach_every_report() {
     let page = fs::read_to_string(text(&run["data"]["report_path"])).unwrap();
     assert!(!page.contains("<script") && page.matches("&lt;script&gt;alert(1)").count() >= 3);
 
-    let run = sandbox.cli(&["test", "--filter", "nothing", "--junit", "out/junit.xml"]);
-    assert!(run["error"]["code"] == "NO_TESTS" && !sandbox.root.join("out/junit.xml").exists());
+    // Earlier reports make way, and nothing else does.
+    let write = |flag, path| sandbox.cli(&["test", "--filter", "nothing", flag, path]);
+    sandbox.write("out/page.html", page);
+    for (flag, earlier, own) in
+        [("--junit", "out/junit.xml", "levels.xml"), ("--html", "out/page.html", "shell.html")]
+    {
+        assert_eq!(write(flag, earlier)["error"]["code"], "NO_TESTS");
+        assert!(!sandbox.root.join(earlier).exists());
+        sandbox.write(own, "<mine/>");
+        assert_eq!(write(flag, own)["error"]["code"], "ALREADY_EXISTS");
+        assert_eq!(sandbox.read(own), "<mine/>");
+        assert_eq!(write(flag, "game.gd")["error"]["code"], "INVALID_PATH");
+    }
     assert_eq!(sandbox.cli(&["test", "--filter", "LATER"])["error"]["code"], "NO_TESTS");
     let shard = |shard| {
         let paths = ["later.playtest.toml", "typo.playtest.toml"];

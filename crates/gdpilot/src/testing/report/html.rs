@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{Outcome, Report, Status, duration, printable};
+use crate::output::MAKER;
 use crate::testing::outcome::Failure;
 
 const STYLE: &str = include_str!("report.css");
@@ -21,6 +22,7 @@ pub fn html(report: &Report, project_name: &str) -> String {
         html lang="en" {
             head {
                 meta charset="utf-8";
+                meta name="generator" content=(MAKER);
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (project_name) ": " (report.summary()) }

@@ -5,7 +5,7 @@ mod junit;
 
 use std::fmt::Write;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use gdpilot_project::ResPath;
@@ -15,9 +15,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Kind, Outcome, Status};
-use crate::codes::WRITE_FAILED;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::host::StateDir;
+use crate::output::save;
 
 const PAGE: &str = "report.html";
 const KEPT_RUNS: usize = 10;
@@ -98,14 +98,6 @@ impl Report {
 /// The page of the newest run.
 pub fn latest(state: &StateDir) -> Option<PathBuf> {
     runs(state).iter().rev().map(|run| run.join(PAGE)).find(|page| page.exists())
-}
-
-pub fn save(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    let saved =
-        fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, contents));
-    saved.map_err(|why| {
-        Error::new(WRITE_FAILED, format!("Could not write {}: {why}.", path.display()))
-    })
 }
 
 fn rounded(seconds: f64) -> f64 {

@@ -64,6 +64,19 @@ fn without_a_renderer(game: &mut Sandbox) {
         hash
     });
     assert_eq!(bare, pictured);
+
+    // Beside the emitter, and then without one.
+    game.execute(include_str!("fixture/minimap.txt"));
+    for (frames, seconds) in [(10, 0.5), (15, 0.75)] {
+        game.step(frames);
+        let shot = game.ok("runtime_screenshot", json!({ "image_response_mode": "disk" }));
+        let picture = image::open(shot["path"].as_str().unwrap()).unwrap().into_rgb8();
+        let [time, green, _] = picture[(390, 290)].0;
+        assert!(green == 255 && (f64::from(time) - seconds * 255.0).abs() < 2.0, "{time} {green}");
+        game.execute(
+            "for emitter in find_children('*', 'GPUParticles2D', true, false): emitter.free()",
+        );
+    }
 }
 
 fn waiting(game: &mut Sandbox) {
@@ -170,7 +183,14 @@ fn endings(game: &mut Sandbox) {
     assert!(!ended.to_string().contains("Parse Error"), "{ended:#}");
 
     let pid = game.start("stuck", "none")["pid"].take();
+    game.execute("get_tree().current_scene = null");
+    let unmet = json!({ "until": "name == 'Next'", "frames": 1 });
+    game.refuses("game_step", unmet, "CONDITION_NOT_MET", "there is no current scene");
     game.ok("input_simulate", json!({ "events": super::event("key", json!({ "keycode": "A" })) }));
-    assert_eq!(game.cli(&["game", "step", "--timeout", "3"])["error"]["code"], "TIMEOUT");
-    crate::support::processes::wait_until("the game has ended", || !is_running(&pid));
+    let step = || game.cli(&["game", "step", "--timeout", "3"]);
+    assert_eq!(step()["error"]["code"], "TIMEOUT");
+    // On a slow machine the time can be up before the frame has begun.
+    crate::support::processes::wait_until("the game has ended", || {
+        step()["error"]["code"] == "GAME_NOT_RUNNING" && !is_running(&pid)
+    });
 }
