@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::iter;
 use std::time::Duration;
 
 use gdpilot_engine::{Call, Engine, Object, args};
@@ -232,15 +233,16 @@ impl Editor {
         let [.., mixers] = self.engine.call_each([
             Call::new(holder, "set_process_mode", args![PROCESS_MODE_DISABLED]),
             Call::new(holder, "add_child", args![root]),
-            Call::new(self.stage, "add_child", args![holder]),
             Call::new(holder, "find_children", args!["*", "AnimationTree", true, false]),
         ])?;
-        // Some do not inherit their process mode.
+        // Some do not inherit their process mode, and a person's editor runs frames between messages.
         let halt = |mixer| {
             ["set_process_internal", "set_physics_process_internal"]
                 .map(|method| Call::new(mixer, method, args![false]))
         };
-        self.engine.call_all(mixers.to::<Vec<Object>>()?.into_iter().flat_map(halt))?;
+        let halts = mixers.to::<Vec<Object>>()?.into_iter().flat_map(halt);
+        let enter = Call::new(self.stage, "add_child", args![holder]);
+        self.engine.call_all(iter::once(enter).chain(halts))?;
         self.settle()?;
         if let Some(errors) = load_errors(&self.engine, mark) {
             caller.warn("SCENE_INCOMPLETE", incomplete(path, &errors));
