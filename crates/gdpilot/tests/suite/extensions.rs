@@ -113,7 +113,8 @@ fn previews_and_batches(project: &mut Sandbox) {
 }
 
 fn awaiting_and_gui_operations(project: &mut Sandbox) {
-    let run = "(_args):\n\tfor i in 2: await Engine.get_main_loop().process_frame\n\treturn {'gui': {'browser_open': 'https://example.com/wiki'}}";
+    // The delay is longer than a person's editor holds a frame back.
+    let run = "(_args):\n\tOS.delay_msec(60)\n\tawait Engine.get_main_loop().process_frame\n\treturn {'gui': {'browser_open': 'https://example.com/wiki'}}";
     let declared = r#""gui_operations": ["browser_open"], "headless_behavior": "emit_in_output""#;
     project.write("addons/wiki/gdpilot_tools/open.gd", tool("wiki_open", declared, run));
     assert_eq!(project.ok("wiki_open", json!({}))["open_url"], "https://example.com/wiki");

@@ -107,16 +107,11 @@ pub fn run(session: &mut Session, run: Run) -> Result<Map<String, Value>> {
     let tool: Object = editor.engine.call(script, "new", args![])?.to()?;
     let mut arguments = args![variant(&run.args)];
     arguments.extend(run.takes_scene.then_some(editor.root.into()));
-    let outcome = Outcome(editor.engine.create("JSON")?);
-    let inputs =
-        [("holder", outcome.0.into()), ("tool", tool.into()), ("arguments", arguments.into())];
-    editor.engine.evaluate("holder.set_data(tool.callv('run', arguments))", &inputs)?;
+    let outcome = Outcome::of_run(editor.engine, tool, arguments)?;
     if outcome.is_pending(editor.engine)? {
         if run.takes_scene {
             return Err(failed("A tool that takes a scene cannot await."));
         }
-        outcome
-            .ask(editor.engine, "holder.data.connect('completed', Callable(holder, 'set_data'))")?;
         while outcome.is_pending(work.editor_tree()?.engine)? {
             caller.ensure_waiting()?;
             work.run_editor_frame()?;
@@ -172,13 +167,27 @@ fn warn_of_unowned(scene: &mut LiveTree, before: &[NodeRow]) -> Result<()> {
 struct Outcome(Object);
 
 impl Outcome {
-    fn ask(&self, engine: &mut Engine, expression: &str) -> Result<Variant> {
-        Ok(engine.evaluate(expression, &[("holder", self.0.into())])?)
+    /// An expression has no `if`, so the holder stands in for a value that is no object.
+    const IS_PENDING: &str = "[holder, holder.data][int(is_instance_valid(holder.data))]\
+        .get_class() == 'GDScriptFunctionState'";
+
+    /// Calls and connects in one message, since in a person's editor any frame may end the wait.
+    fn of_run(engine: &mut Engine, tool: Object, arguments: Vec<Variant>) -> Result<Self> {
+        let holder = engine.create("JSON")?;
+        engine.call(holder, "add_user_signal", args!["completed"])?;
+        let run = format!(
+            "[holder.set_data(tool.callv('run', arguments)), \
+             [holder, holder.data][int({})].connect('completed', Callable(holder, 'set_data'))]",
+            Self::IS_PENDING
+        );
+        let inputs =
+            [("holder", holder.into()), ("tool", tool.into()), ("arguments", arguments.into())];
+        engine.evaluate(&run, &inputs)?;
+        Ok(Self(holder))
     }
 
     fn is_pending(&self, engine: &mut Engine) -> Result<bool> {
-        Ok(self.ask(engine, "is_instance_valid(holder.data)")?.to()?
-            && self.ask(engine, "holder.data.get_class()")? == "GDScriptFunctionState".into())
+        Ok(engine.evaluate(Self::IS_PENDING, &[("holder", self.0.into())])?.to()?)
     }
 }
 
