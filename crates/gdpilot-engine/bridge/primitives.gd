@@ -71,6 +71,21 @@ func declaration(object: Object, property: String) -> Variant:
 	return null
 
 
+## The class of a node that `root` owns and that has no children. Of any other object, nothing.
+func leaf_class(object: Object, root: Node) -> String:
+	var node: Node = object as Node
+	var is_leaf: bool = node != null and node.owner == root and node.get_child_count() == 0
+	return node.get_class() if is_leaf else ""
+
+
+## What a scene of that node alone would hold, or null.
+func packed_leaf(object: Object, root: Node) -> Variant:
+	var scene: PackedScene = PackedScene.new()
+	if leaf_class(object, root).is_empty() or scene.pack(object as Node) != OK:
+		return null
+	return scene.get("_bundled")
+
+
 ## Sets a property. The wire loses a container's element type, so it is taken from the old value.
 func assign(object: Object, property: String, value: Variant) -> void:
 	var old: Variant = object.get(property)

@@ -65,6 +65,7 @@ pub struct Engine {
     log: Log,
     deadline: Instant,
     pub(crate) class_facts: HashMap<String, Variant>,
+    pub(crate) class_properties: HashMap<String, HashMap<String, Variant>>,
     pub(crate) bridge_folder: std::path::PathBuf,
 }
 
@@ -89,6 +90,7 @@ impl Engine {
             log: Log::default(),
             deadline,
             class_facts: HashMap::new(),
+            class_properties: HashMap::new(),
         })
     }
 

@@ -70,6 +70,16 @@ impl Engine {
         self.primitive("declaration", args![object, property])
     }
 
+    /// The same of an engine class, before any object has adapted it to its own state.
+    pub fn class_declaration(&mut self, class: &str, property: &str) -> Result<Option<&Variant>> {
+        if !self.class_properties.contains_key(class) {
+            let list = self.call("ClassDB", "class_get_property_list", args![class])?;
+            let named = list.into_items()?.into_iter().map(|e| Ok((e.field("name")?, e)));
+            self.class_properties.insert(class.to_owned(), named.collect::<Result<_>>()?);
+        }
+        Ok(self.class_properties[class].get(property))
+    }
+
     /// The colour with this name or hex code, or null.
     pub fn color(&mut self, text: &str) -> Result<Variant> {
         self.primitive("color", args![text])

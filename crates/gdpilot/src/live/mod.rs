@@ -12,6 +12,7 @@ mod properties;
 mod scripts;
 mod signals;
 mod slots;
+mod storage;
 mod tree;
 pub mod variables;
 

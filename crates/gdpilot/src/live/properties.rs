@@ -182,24 +182,20 @@ impl LiveTree<'_> {
     fn require_lasting(
         &mut self,
         slot: &Slot,
-        stored_before: Option<Vec<Variant>>,
+        stored_before: Option<Variant>,
         change: (&Variant, &Variant),
     ) -> Result<()> {
+        if slot.is_whole() {
+            self.check_change(slot.object, slot.property, change)?;
+        }
         match stored_before {
             Some(before) if before == self.stored(slot.object)? => {
                 Err(Error::new(SET_FAILED, "This property is not saved in a file.").suggest(
                     "Another may have to switch it on first, or a container may decide it. Otherwise set it from a script.",
                 ))
             }
-            None if slot.is_whole() => {
-                self.check_change(slot.object, slot.property, change)
-            }
             _ => Ok(()),
         }
-    }
-
-    fn stored(&mut self, object: Object) -> Result<Vec<Variant>> {
-        Ok(self.engine.values([object], Declaration::STORAGE, &[], false)?)
     }
 
     fn prepare_for(&mut self, slot: &Slot) -> Result<()> {
