@@ -42,6 +42,7 @@ pub enum Work {
     Get,
     Add,
     AddHundred,
+    PlaceHundred,
     CheckOne,
     CheckAll,
     StartGame,
@@ -119,7 +120,8 @@ impl Blanks {
 
     pub fn text(&mut self, template: &str) -> String {
         self.names_given += usize::from(template.contains("{new}"));
-        let text = template.replace("{new}", &self.newest_name());
+        let name = self.newest_name();
+        let text = template.replace("{new}", &name).replace("{last}", &name);
         self.values.iter().fold(text, |text, (name, value)| text.replace(name, value))
     }
 
@@ -135,7 +137,10 @@ impl Blanks {
             Value::String(text) => self.text(text).into(),
             Value::Array(items) => items.iter().map(|item| self.json(item)).collect(),
             Value::Object(fields) => match template["times"].as_u64() {
-                Some(times) => (0..times).map(|_| self.json(&template["item"])).collect(),
+                Some(times) => {
+                    let items = template["items"].as_array().into_iter().flatten();
+                    (0..times).flat_map(|_| items.clone()).map(|item| self.json(item)).collect()
+                }
                 None => fields.iter().map(|(key, value)| (key, self.json(value))).collect(),
             },
             other => other.clone(),

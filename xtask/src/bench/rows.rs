@@ -45,6 +45,9 @@ const ROWS: &[(&str, &[Work], Measure)] = &[
     ("Screenshot, warm", &[Work::Screenshot], |s| playing(s, Work::Screenshot)),
     ("Add a node and save", &[Work::Add], |s| warm(s, Work::Add, WARM, 0)),
     ("100 adds and save", &[Work::AddHundred], |s| warm(s, Work::AddHundred, 3, 0)),
+    ("100 sprites with two properties each, and save", &[Work::PlaceHundred], |s| {
+        warm(s, Work::PlaceHundred, 3, 0)
+    }),
 ];
 
 pub fn measure(subject: &mut Subject, wanted: &[String]) -> Rows {
@@ -109,7 +112,10 @@ fn warm(subject: &mut Subject, work: Work, times: usize, changed: usize) -> Resu
 }
 
 fn confirm(subject: &Subject, work: Work) -> Result<()> {
-    if matches!(work, Work::Add | Work::AddHundred) { subject.confirm_saved() } else { Ok(()) }
+    match work {
+        Work::Add | Work::AddHundred | Work::PlaceHundred => subject.confirm_saved(),
+        _ => Ok(()),
+    }
 }
 
 fn idle(subject: &mut Subject) -> Result<Vec<f64>> {
