@@ -210,7 +210,10 @@ fn a_scan_does_not_stop_a_removal(sandbox: &mut Sandbox) {
     sandbox.by_hand("announce_files_each_frame(true)");
     sandbox.ok("file_move", json!({ "source_path": "spare.tscn", "dest_path": "extra.tscn" }));
     assert_eq!(sandbox.by_hand("scene.scene_file_path"), "res://extra.tscn");
-    sandbox.ok("scene_delete", json!({ "file_path": "extra.tscn" }));
+    sandbox.ok("scene_open", json!({ "file_path": "level.tscn" }));
+    sandbox.ok("file_move", json!({ "source_path": "extra.tscn", "dest_path": "behind.tscn" }));
+    assert_eq!(sandbox.by_hand("scene.scene_file_path"), "res://level.tscn");
+    sandbox.ok("scene_delete", json!({ "file_path": "behind.tscn" }));
     let calls = json!([
         { "tool": "scene_create", "args": { "file_path": "brief.tscn", "root_type": "Node" } },
         { "tool": "scene_open", "args": { "file_path": "brief.tscn" } },

@@ -24,8 +24,8 @@ pub struct Person {
     fittings: Fittings,
     /// What the current call has written to, even if it has since taken that back.
     touched: BTreeSet<ResPath>,
-    /// The scenes whose tabs it has closed on the way.
-    closed: Vec<ResPath>,
+    /// The tabs that it has closed on the way.
+    closed: Vec<tabs::Tab>,
     is_editing: bool,
 }
 

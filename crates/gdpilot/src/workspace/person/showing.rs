@@ -32,7 +32,7 @@ impl Work<'_> {
         tool: &str,
         steps: &[Step],
         touched: &BTreeSet<ResPath>,
-        closed: &[ResPath],
+        closed: &[Tab],
     ) -> Result<()> {
         if steps.iter().any(|step| step.vacated().is_some()) {
             self.space.editor.started().close_gone_scripts(steps)?;
@@ -81,11 +81,7 @@ impl Work<'_> {
         if !is_recorded {
             editor.ask_tabs("add_step", step(None))?;
         }
-        closed
-            .iter()
-            .filter_map(|path| fate(path, steps))
-            .filter(|path| launcher.project.exists(path))
-            .try_for_each(|path| editor.open_tab(&path))
+        editor.reopen_tabs(closed, |path| fate(path, steps).filter(|p| launcher.project.exists(p)))
     }
 
     /// Closes the tabs of scenes that are about to be moved or removed: any frame without its file
@@ -97,7 +93,7 @@ impl Work<'_> {
         let goes = |tab: &Tab| !tab.is_unsaved && paths.iter().any(|path| tab.path.is_within(path));
         while let Some(tab) = editor.tabs()?.into_iter().find(goes) {
             editor.close_tab(&tab)?;
-            editor.person.as_mut().expect("it has tabs").closed.push(tab.path);
+            editor.person.as_mut().expect("it has tabs").closed.push(tab);
         }
         Ok(())
     }
@@ -137,6 +133,24 @@ impl Editor {
             self.engine.call(root, "free", args![])?;
         }
         Ok(is_shown)
+    }
+
+    /// Opens each where its file now is, and leaves in front what the person was looking at.
+    fn reopen_tabs(
+        &mut self,
+        closed: &[Tab],
+        place_of: impl Fn(&ResPath) -> Option<ResPath>,
+    ) -> Result<()> {
+        if closed.is_empty() {
+            return Ok(());
+        }
+        let front = match closed.iter().find(|tab| tab.is_in_front).and_then(|t| place_of(&t.path))
+        {
+            None => self.tabs()?.into_iter().find(|tab| tab.is_in_front).map(|tab| tab.path),
+            moved => moved,
+        };
+        let places = closed.iter().filter_map(|tab| place_of(&tab.path));
+        places.chain(front).try_for_each(|path| self.open_tab(&path))
     }
 
     fn close_gone_scripts(&mut self, steps: &[Step]) -> Result<()> {
