@@ -52,6 +52,11 @@ impl Settings {
         self.text("application/run/main_scene")
     }
 
+    /// Some projects keep `.blend` files only as the sources of their models.
+    pub fn imports_blend_files(&self) -> bool {
+        self.get("filesystem/import/blender/enabled") != Some(false.into())
+    }
+
     /// The size that the game's window opens with.
     pub fn window_size(&self) -> [u32; 2] {
         [("width", 1152), ("height", 648)].map(|(side, default)| {

@@ -172,6 +172,7 @@ fn dotnet() -> Check {
 }
 
 fn blender(project: &Project) -> Option<Check> {
+    project.settings().ok().filter(|settings| settings.imports_blend_files())?;
     project.files().iter().find(|file| file.has_extension(&["blend"]))?;
     let Some(path) = Blender::locate(project.root()) else {
         let advice = "Put it on PATH or name it with GDPILOT_BLENDER. Then run `gdpilot stop`.";

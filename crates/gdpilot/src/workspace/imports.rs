@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use gdpilot_engine::Blender;
-use gdpilot_project::{Edit, Project, ResPath};
+use gdpilot_project::{Edit, Project, ResPath, Settings};
 use gdpilot_text::Document;
 
 use super::slot::Slot;
@@ -120,7 +120,9 @@ impl Workspace {
     /// Where Blender is, if the project has a use for it.
     pub(super) fn blender(&self) -> Option<PathBuf> {
         self.watcher.files().find(|path| path.has_extension(&["blend"]))?;
-        Blender::locate(self.launcher.project.root())
+        let project = &self.launcher.project;
+        project.settings().ok().filter(Settings::imports_blend_files)?;
+        Blender::locate(project.root())
     }
 
     /// Whether the cache is current by its own account, or else is as our editor last left it.

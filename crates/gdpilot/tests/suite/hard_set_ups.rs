@@ -88,13 +88,17 @@ fn a_blend_file_is_imported_if_there_is_a_blender() {
     };
     assert_eq!(diagnosis(&project), None);
     project.write("model.blend", "BLENDER");
+    let settings = project.read("project.godot");
+    project
+        .write("project.godot", settings.clone() + "[filesystem]\nimport/blender/enabled=false\n");
+    assert_eq!(diagnosis(&project), None);
+    project.write("project.godot", &settings);
     assert_eq!(diagnosis(&project), Some(false));
     assert_eq!(project.cli(&["check"])["error"]["code"], "ENGINE_INVALID");
 
     fs::write(&blender, BLENDER).unwrap();
     fs::set_permissions(&blender, fs::Permissions::from_mode(0o755)).unwrap();
     assert_eq!(diagnosis(&project), Some(true));
-    let settings = project.read("project.godot");
     let tree = project.ok("scene_get_tree", json!({ "scene": "model.blend" }));
     assert!(tree.to_string().contains("Cube"), "{tree:#}");
     assert!(!blender.with_extension("served").exists());

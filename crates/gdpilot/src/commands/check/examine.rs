@@ -103,6 +103,7 @@ fn faults(work: &mut Work, project: &Project, files: &[ResPath]) -> Result<Vec<D
 
 /// The engine leaves Blender's files alone unless it has Blender. Whatever uses one fails to load.
 fn never_imported(work: &Work, files: &[ResPath]) -> Option<Unchecked> {
+    work.project().settings().ok().filter(|settings| settings.imports_blend_files())?;
     let is_left =
         |file: &&ResPath| file.has_extension(&["blend"]) && !work.exists(&file.sidecar("import"));
     let left = Vec::from_iter(files.iter().filter(is_left).cloned());
