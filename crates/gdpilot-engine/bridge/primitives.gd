@@ -63,10 +63,10 @@ func listen(source: Object, event: String, argument_count: int) -> Listener:
 	return listener if source.connect(event, listener.hear) == OK else null
 
 
-## The property's entry in the object's property list, or null.
-func declaration(object: Object, property: String) -> Variant:
-	for info: Dictionary in object.get_property_list():
-		if info["name"] == property:
+## The first entry with this name in what the object's method `list` returns, or null.
+func entry(object: Object, list: String, title: String) -> Variant:
+	for info: Dictionary in object.call(list):
+		if info["name"] == title:
 			return info
 	return null
 

@@ -65,9 +65,14 @@ impl Engine {
         self.call(self.primitives, name, arguments)
     }
 
+    /// The first entry of this name in what a method such as `get_signal_list` returns, or null.
+    pub fn entry(&mut self, object: Object, list: &str, name: &str) -> Result<Variant> {
+        self.primitive("entry", args![object, list, name])
+    }
+
     /// The property's entry in `get_property_list`, or null.
     pub fn declaration(&mut self, object: Object, property: &str) -> Result<Variant> {
-        self.primitive("declaration", args![object, property])
+        self.entry(object, "get_property_list", property)
     }
 
     /// The same of an engine class, before any object has adapted it to its own state.

@@ -11,7 +11,7 @@ use crate::host::{Edited, Handlers, Reach, Session, forward_with_desk};
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
     host.add("batch", true, batch);
-    let description = "Run tools in order, stopping at the first failure. Edits are all-or-nothing, and each file is written once.";
+    let description = "Run tools in order, stopping at the first failure. Edits are all-or-nothing, and one step for undo.";
     vec![
         Command::forwarding::<Batch, Edited<Results>>("batch", description, checked_and_forwarded)
             .danger(Danger::Destructive)

@@ -10,9 +10,7 @@ use crate::codes::{INVALID_METHOD, INVALID_STATE, INVALID_VALUE, NOT_FOUND, SCEN
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::{Connection, LiveTree, Node};
-use crate::values::{Declaration, Expected, items};
-
-const TAKES_ANY_NUMBER: i64 = 16;
+use crate::values::Expected;
 
 pub fn commands(host: &mut Handlers) -> Vec<Command> {
     vec![
@@ -181,11 +179,9 @@ fn fitting_binds(
     (target, method): (&Node, &str),
     options: &Options,
 ) -> Result<Vec<Variant>> {
-    let signal_entry = member(scene, source, "get_signal_list", signal)?.unwrap_or_default();
-    let method_entry = member(scene, target, "get_method_list", method)?.unwrap_or_default();
-    let (sent, taken) = (items(&signal_entry, "args"), items(&method_entry, "args"));
-    let names = sent.iter().map(|argument| argument.field("name"));
-    let names = names.collect::<Result<Vec<String>, _>>()?.join(", ");
+    let sent = scene.signal_parameters(source, signal)?;
+    let taker = scene.method_signature(target.object, method)?;
+    let names = Vec::from_iter(sent.iter().map(|(name, _)| name.as_str())).join(", ");
     let (binds, unbinds) = (options.binds.as_deref().unwrap_or(&[]), options.unbinds.unwrap_or(0));
     let passed = sent.len().checked_sub(unbinds.into()).ok_or_else(|| {
         Error::new(
@@ -193,25 +189,20 @@ fn fitting_binds(
             format!("{signal}({names}) has no {unbinds} arguments to unbind."),
         )
     })?;
-    if signal_entry != Variant::Nil && method_entry != Variant::Nil {
-        let given = passed + binds.len();
-        let required = taken.len().saturating_sub(items(&method_entry, "default_args").len());
-        let takes_more = method_entry.field::<i64>("flags")? & TAKES_ANY_NUMBER != 0;
-        if given < required || given > taken.len() && !takes_more {
-            let message = format!(
-                "{method} takes {} arguments, and would get {given} from {signal}({names}).",
-                if given < required { required } else { taken.len() }
-            );
-            return Err(Error::new(INVALID_METHOD, message).suggest(format!(
-                "Connect a method that is declared as `func name({names})`, or set binds or unbinds."
-            )));
-        }
+    let given = passed + binds.len();
+    if let Some(taker) = taker.as_ref().filter(|taker| !taker.takes(given)) {
+        let message = format!(
+            "{method} takes {} arguments, and would get {given} from {signal}({names}).",
+            given.clamp(taker.required, taker.parameters.len())
+        );
+        return Err(Error::new(INVALID_METHOD, message).suggest(format!(
+            "Connect a method that is declared as `func name({names})`, or set binds or unbinds."
+        )));
     }
     let read = binds.iter().enumerate().map(|(n, bind)| {
-        let parameter = taken.get(passed + n).map(Declaration::new).transpose()?.flatten();
-        let expected = parameter.map_or(Expected::Any, |declared| declared.expected);
+        let expected = taker.as_ref().map_or(&Expected::Any, |taker| taker.expected_at(passed + n));
         let at = |error: Error| error.at(format!("Bind {n}"));
-        match scene.read_value(&bind.0, &expected).map_err(at)? {
+        match scene.read_value(&bind.0, expected).map_err(at)? {
             Variant::Object(_) => {
                 Err(at(Error::new(INVALID_VALUE, "A connection does not save an object.")))
             }
@@ -219,10 +210,4 @@ fn fitting_binds(
         }
     });
     read.collect()
-}
-
-/// The entry of this name in what a method such as `get_signal_list` returns.
-fn member(scene: &mut LiveTree, node: &Node, list: &str, name: &str) -> Result<Option<Variant>> {
-    let mut entries = scene.engine.call(node.object, list, args![])?.into_items()?.into_iter();
-    Ok(entries.find(|entry| entry.field::<String>("name").is_ok_and(|own| own == name)))
 }

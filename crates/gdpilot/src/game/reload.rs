@@ -167,7 +167,7 @@ impl Play<'_> {
         }
         let source: String = engine.call(script, "get_source_code", args![])?.to()?;
         let init = self.tree().method(nodes[0], "_init")?;
-        let can_make = init.is_none_or(|init| init.needs_no_arguments());
+        let can_make = init.is_none_or(|init| init.takes(0));
         let engine = &mut self.game.engine;
         for node in nodes.iter().filter(|_| can_make) {
             let twin: Object = engine.call(script, "new", args![])?.to()?;

@@ -1,13 +1,11 @@
 //! Running frames until something happens.
 
-use gdpilot_engine::{Condition, Object, Variant, args};
+use gdpilot_engine::{Condition, Object, args};
 use serde_json::Value;
 
 use super::{Play, Stop};
 use crate::codes::{CONDITION_NOT_MET, FAILED, GAME_PAUSED, INVALID_PARAMS};
 use crate::error::{Error, Result};
-use crate::live::Node;
-use crate::values::{Declaration, Expected};
 
 /// Either ends the wait. With neither, all the frames run.
 #[derive(Clone, Default)]
@@ -88,28 +86,5 @@ impl Play<'_> {
         let listener: Option<Object> =
             self.game.engine.primitive("listen", args![node.object, name, count])?.to()?;
         listener.ok_or_else(|| Error::new(FAILED, format!("The engine did not connect {given}.")))
-    }
-}
-
-impl crate::live::LiveTree<'_> {
-    /// The name and type of each.
-    pub fn signal_parameters(
-        &mut self,
-        node: &Node,
-        signal: &str,
-    ) -> Result<Vec<(String, Expected)>> {
-        self.require_signal(node, signal)?;
-        let signals = self.engine.call(node.object, "get_signal_list", args![])?.into_items()?;
-        let is_it =
-            |entry: &Variant| entry.field::<String>("name").is_ok_and(|name| name == signal);
-        let Some(Variant::Dictionary(fields)) = signals.into_iter().find(is_it) else {
-            return Ok(Vec::new());
-        };
-        let list = fields.into_iter().filter(|(key, _)| key.as_str() == Some("args"));
-        let parameters = list.flat_map(|(_, list)| list.into_items()).flatten().map(|entry| {
-            let expected = Declaration::new(&entry)?.map_or(Expected::Any, |it| it.expected);
-            Ok((entry.field("name")?, expected))
-        });
-        parameters.collect()
     }
 }

@@ -6,20 +6,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::signatures::Signature;
 use super::{LiveTree, Node, Problems};
 use crate::codes::{EXECUTE_FAILED, INVALID_METHOD, INVALID_PARAMS};
 use crate::error::{Error, Result};
-use crate::values::{Declaration, Expected};
+use crate::values::Expected;
 
 const IS_AWAITING: &str = "str(instance_from_id(id)).begins_with('<GDScriptFunctionState#')";
-const TAKES_ANY_NUMBER: i64 = 16;
-
-pub struct Method {
-    name: String,
-    parameters: Vec<(String, Expected)>,
-    required: usize,
-    takes_more: bool,
-}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Called {
@@ -30,7 +23,7 @@ pub struct Called {
 
 impl LiveTree<'_> {
     /// `None` unless the object has the method and can run it here.
-    pub fn method(&mut self, object: Object, name: &str) -> Result<Option<Method>> {
+    pub fn method(&mut self, object: Object, name: &str) -> Result<Option<Signature>> {
         let [has_method, class, script] = self.engine.call_each([
             Call::new(object, "has_method", args![name]),
             Call::new(object, "get_class", args![]),
@@ -45,19 +38,21 @@ impl LiveTree<'_> {
         if !has_method.to()? || is_placeholder && !is_own.to()? {
             return Ok(None);
         }
-        let methods = self.engine.call(object, "get_method_list", args![])?.into_items()?;
-        let is_named = |entry: &&Variant| entry.field::<String>("name").is_ok_and(|n| n == name);
-        // A script's methods come after the engine's, and before those of its base classes.
-        methods.iter().find(is_named).map(Method::new).transpose()
+        self.method_signature(object, name)
     }
 
     /// Reads each argument by its declared type. An error that stops the method fails the call.
-    pub fn call_method(&mut self, node: &Node, method: &Method, given: &[Value]) -> Result<Called> {
+    pub fn call_method(
+        &mut self,
+        node: &Node,
+        method: &Signature,
+        given: &[Value],
+    ) -> Result<Called> {
         method.require_count(given.len())?;
         let mut inputs = vec![("node".to_owned(), Variant::from(node.object))];
         let mut spelt = Vec::new();
         for (index, value) in given.iter().enumerate() {
-            let expected = method.parameters.get(index).map_or(&Expected::Any, |(_, kind)| kind);
+            let expected = method.expected_at(index);
             let value = self.read_value(value, expected);
             let value = value.map_err(|error| error.at(format!("Argument {}", index + 1)))?;
             spelt.push(typed(&format!("a{index}"), expected));
@@ -124,38 +119,6 @@ pub struct Attached {
     /// `None` for a script that is built into a scene.
     pub path: Option<ResPath>,
     pub is_tool: bool,
-}
-
-impl Method {
-    fn new(entry: &Variant) -> Result<Self> {
-        let list = |key| entry.entry(key)?.into_items();
-        let mut parameters = Vec::new();
-        for parameter in list("args")? {
-            let expected = Declaration::new(&parameter)?.map_or(Expected::Any, |d| d.expected);
-            parameters.push((parameter.field("name")?, expected));
-        }
-        Ok(Self {
-            name: entry.field("name")?,
-            required: parameters.len().saturating_sub(list("default_args")?.len()),
-            takes_more: entry.field::<i64>("flags")? & TAKES_ANY_NUMBER != 0,
-            parameters,
-        })
-    }
-
-    pub fn needs_no_arguments(&self) -> bool {
-        self.required == 0
-    }
-
-    fn require_count(&self, count: usize) -> Result<()> {
-        if count >= self.required && (count <= self.parameters.len() || self.takes_more) {
-            return Ok(());
-        }
-        let parameters = self.parameters.iter().enumerate().map(|(index, (name, expected))| {
-            format!("{name}{}: {expected}", if index < self.required { "" } else { "?" })
-        });
-        let signature = format!("{}({})", self.name, Vec::from_iter(parameters).join(", "));
-        Err(Error::new(INVALID_PARAMS, format!("{signature} cannot take {count} arguments.")))
-    }
 }
 
 /// The wire loses an array's element type, and a typed parameter refuses an array without one.

@@ -11,6 +11,7 @@ mod problems;
 mod properties;
 mod scripts;
 mod signals;
+mod signatures;
 mod slots;
 mod storage;
 mod tree;
