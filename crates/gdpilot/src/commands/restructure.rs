@@ -116,7 +116,8 @@ fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
     args.new_name.as_deref().map(check_node_name).transpose()?;
     let mut work = session.workspace()?;
     let path = work.scene_path(args.scene.as_deref())?;
-    let mut scene = work.edit_scene(Some(path.as_str()))?;
+    // Only to read, or what follows would begin by saving an edit that is none.
+    let mut scene = work.scene(Some(path.as_str()))?;
     let node = scene.own_node(&args.node_path)?;
     let new_parent = args.new_parent_path.as_deref().or(args.parent_path.as_deref());
     if node.object == scene.root
@@ -127,10 +128,11 @@ fn manage(session: &mut Session, args: Manage) -> Result<Managed> {
         return Err(Error::new(INVALID_PARAMS, "A scene's root can only be renamed."));
     }
     let (old_name, old_index) = name_and_index(&mut scene, node.object)?;
-    let parent = match new_parent {
-        Some(parent) => scene.node_to_change(parent)?,
-        None => scene.node(parent_path(&node))?,
-    };
+    let parent = scene.node(new_parent.unwrap_or(parent_path(&node)))?;
+    if new_parent.is_some() && !scene.is_changeable(&parent)? {
+        scene = work.edit_scene(Some(path.as_str()))?;
+        scene.make_changeable(&parent)?;
+    }
 
     let is_copy = matches!(args.action, Action::Duplicate);
     let name = match args.new_name {
@@ -241,7 +243,8 @@ fn reorder(scene: &mut LiveTree, node: Object, index: i64) -> Result<()> {
         )
         .suggest(format!("Give 0 to {}, or -1 for last.", count - 1)));
     }
-    Ok(scene.engine.call(parent, "move_child", args![node, index]).map(drop)?)
+    scene.engine.call(parent, "move_child", args![node, index])?;
+    scene.require_saved_place(parent, node)
 }
 
 #[derive(Deserialize, JsonSchema)]

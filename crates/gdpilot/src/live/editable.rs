@@ -27,6 +27,10 @@ impl LiveTree<'_> {
         self.make_changeable(&node).map(|()| node)
     }
 
+    pub fn is_changeable(&mut self, node: &Node) -> Result<bool> {
+        Ok(self.closed_instances_around(node)?.is_empty())
+    }
+
     /// Call this before any of the node's properties is changed.
     pub fn make_changeable(&mut self, node: &Node) -> Result<()> {
         self.keep_changes(node, &[])

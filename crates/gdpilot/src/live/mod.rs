@@ -44,7 +44,7 @@ pub struct LiveTree<'a> {
 pub enum Place<'a> {
     Scene {
         path: &'a ResPath,
-        /// Nodes that come from the scene that this one inherits.
+        /// Nodes that come from the scene that this one inherits, the root among them.
         inherited: &'a HashSet<Object>,
         gaps: &'a RefCell<Vec<Gap>>,
     },

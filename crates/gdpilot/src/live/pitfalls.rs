@@ -41,6 +41,25 @@ impl LiveTree<'_> {
         Err(Error::new(SET_FAILED, format!("Godot does not save {cause}.")).suggest(advice))
     }
 
+    /// Among an instance's own children, Godot saves a node's place only in an inherited scene.
+    pub fn require_saved_place(&mut self, parent: Object, node: Object) -> Result<()> {
+        let Place::Scene { inherited, .. } = self.place else { return Ok(()) };
+        let is_instance = self.engine.get(parent, "scene_file_path")?.as_str() != Some("");
+        let is_own = self.engine.get(parent, "owner")? == self.root.into();
+        if !is_instance || !is_own || inherited.contains(&self.root) {
+            return Ok(());
+        }
+        let children: Vec<Object> = self.engine.call(parent, "get_children", args![])?.to()?;
+        let later = children.into_iter().skip_while(|child| *child != node);
+        let owners = self.engine.call_all(later.map(|n| Call::new(n, "get_owner", args![])))?;
+        if !owners.contains(&parent.into()) {
+            return Ok(());
+        }
+        let message = "Godot does not save a node's place ahead of an instance's own children.";
+        Err(Error::new(SET_FAILED, message)
+            .suggest("Keep it behind them, or add it in the instance's own scene."))
+    }
+
     fn is_stored(&mut self, object: Object, property: &str) -> Result<bool> {
         let entry = self.engine.declaration(object, property)?;
         Ok(entry != Variant::Nil && entry.field::<i64>("usage")? & Declaration::STORAGE != 0)

@@ -16,7 +16,7 @@ use gdpilot_text::{Conflict, Document};
 
 use super::cycles::newly_held;
 use super::editor::Editor;
-use super::scenes::{LoadedScene, Source};
+use super::scenes::{LoadedScene, Source, require_text};
 use super::slot::Slot;
 use super::snapshots::{parse, snapshot};
 use super::{Work, Workspace};
@@ -225,6 +225,7 @@ impl Work<'_> {
         path: &ResPath,
         change: impl FnOnce(&mut Document),
     ) -> Result<()> {
+        require_text(path)?;
         self.flush()?;
         let Source { text, mut document } = self.source_of(path)?;
         change(&mut document);

@@ -29,7 +29,7 @@ pub struct LoadedScene {
     /// Its own parent, so that two roots of one name are not renamed.
     holder: Object,
     pub root: Object,
-    /// Nodes that come from the scene that this one inherits.
+    /// Nodes that come from the scene that this one inherits, the root among them.
     inherited: HashSet<Object>,
     /// `None` for a scene that is not text, which can be read but not edited.
     pub source: Option<Source>,
@@ -120,15 +120,11 @@ impl Work<'_> {
 
     /// The scene, to change. The changes are saved when the call succeeds.
     pub fn edit_scene(&mut self, named: Option<&str>) -> Result<LiveTree<'_>> {
-        let editor = self.load_scene(&self.scene_path(named)?)?;
+        let path = self.scene_path(named)?;
+        require_text(&path)?;
+        let editor = self.load_scene(&path)?;
         editor.set_editing(true);
         let scene = editor.scenes.last_mut().expect("the scene has just been loaded");
-        if scene.source.is_none() {
-            let message =
-                format!("{} is binary or imported, and cannot be edited safely.", scene.path);
-            return Err(Error::new(INVALID_PATH, message)
-                .suggest("Edit a .tscn scene that instances or inherits it."));
-        }
         if scene.base.is_none() {
             scene.base = Some(snapshot(&mut editor.engine, scene.root)?);
         }
@@ -296,6 +292,15 @@ impl Editor {
     }
 }
 
+pub(super) fn require_text(scene: &ResPath) -> Result<()> {
+    if scene.has_extension(&["tscn"]) {
+        return Ok(());
+    }
+    let message = format!("{scene} is binary or imported, and cannot be edited safely.");
+    Err(Error::new(INVALID_PATH, message)
+        .suggest("Edit a .tscn scene that instances or inherits it."))
+}
+
 fn inherited_nodes(engine: &mut Engine, root: Object, file: &Document) -> Result<HashSet<Object>> {
     if file.node(".").is_none_or(|root| root.attribute("instance").is_none()) {
         return Ok(HashSet::new());
@@ -304,5 +309,6 @@ fn inherited_nodes(engine: &mut Engine, root: Object, file: &Document) -> Result
     let own: HashSet<_> = own.filter_map(|node| node.node_path()).collect();
     let rows = engine.walk(root, -1)?;
     let nodes = rows.iter().zip(node_paths(&rows, "."));
-    Ok(nodes.filter(|(_, path)| !own.contains(path)).map(|(row, _)| row.node).collect())
+    let inherited = nodes.filter(|(_, path)| !own.contains(path)).map(|(row, _)| row.node);
+    Ok(inherited.chain([root]).collect())
 }

@@ -137,6 +137,12 @@ fn whatever_points_at_a_node_follows_it() {
     let copy = manage(&mut project, json!({ "action": "duplicate", "node_path": "Twin01" }));
     assert_eq!(copy["path"], "Twin02");
 
+    let ahead = json!({
+        "scene": "level.tscn", "action": "reparent", "node_path": "Hero/Body/Arm/Sword",
+        "new_parent_path": "Hero", "new_index": 0,
+    });
+    project.fails("node_manage", ahead, "SET_FAILED");
+
     a_shared_animation_stays_right_for_its_other_player(&mut project);
     random_edits_load_as_they_were_in_memory(&mut project);
 }
@@ -220,6 +226,7 @@ fn random_edits_load_as_they_were_in_memory(project: &mut Sandbox) {
                 json!("INVALID_PARAMS"),
                 json!("INVALID_STATE"),
                 json!("ALREADY_EXISTS"),
+                json!("SET_FAILED"),
             ];
             assert!(refusals.contains(&reply["error"]["code"]), "seed {seed}: {args} gave {reply}");
         }
