@@ -1,8 +1,7 @@
 //! Where on the window a press goes, and whether it reaches the node that was meant.
 
-use gdpilot_engine::{Call, Object, Type, Variant, args};
+use gdpilot_engine::{Object, Type, Variant, args};
 
-use super::Properties;
 use crate::codes::NOT_CLICKABLE;
 use crate::error::{Error, Result};
 use crate::game::Play;
@@ -14,8 +13,6 @@ pub const PIXELS_TO_WINDOW: &str =
     "root.get_final_transform() * root.get_stretch_transform().affine_inverse()";
 const MOUSE_FILTER_STOP: Variant = Variant::Int(0);
 const MOUSE_FILTER_IGNORE: Variant = Variant::Int(2);
-/// The engine shows no script an event from this device.
-const INTERNAL_DEVICE: i32 = -2;
 /// Where in its own space a node is aimed at, if the formula has a value. Else it is the origin.
 const MIDDLES: [(&str, &str); 5] = [
     ("Control", "node.size / 2"),
@@ -203,40 +200,6 @@ impl Play<'_> {
             }
             () => Ok(()),
         }
-    }
-
-    /// Lets the engine's own hit test say what is at the point.
-    fn hover(&mut self, point: Point) -> Result<()> {
-        self.push_unseen("InputEventMouseMotion", point, Vec::new())
-    }
-
-    /// Takes the keyboard from any embedded window, which only a click beside it does.
-    pub(super) fn focus_main_window(&mut self) -> Result<()> {
-        const NOWHERE: Point = [-1e6; 2];
-        let windows = self.embedded_windows()?;
-        if !self.for_each("node.has_focus()", &windows)?.contains(&true.into()) {
-            return Ok(());
-        }
-        for pressed in [true, false] {
-            let button = vec![("button_index", 1.into()), ("pressed", pressed.into())];
-            self.push_unseen("InputEventMouseButton", NOWHERE, button)?;
-        }
-        self.hover(self.game.inputs.pointer.position)
-    }
-
-    fn push_unseen(&mut self, class: &str, point: Point, mut properties: Properties) -> Result<()> {
-        properties.push(("device", INTERNAL_DEVICE.into()));
-        properties.extend(["position", "global_position"].map(|name| (name, vector(point))));
-        let event = self.game.engine.create(class)?;
-        let setters =
-            properties.into_iter().map(|(name, value)| Call::new(event, "set", args![name, value]));
-        let push = Call::new(self.game.root, "push_input", args![event]);
-        Ok(self.game.engine.call_all(setters.chain([push])).map(drop)?)
-    }
-
-    /// From the back to the front.
-    fn embedded_windows(&mut self) -> Result<Vec<Object>> {
-        Ok(self.game.engine.call(self.game.root, "get_embedded_subwindows", args![])?.to()?)
     }
 
     fn require_uncovered(&mut self, node: &Node, point: Point, is_control: bool) -> Result<()> {

@@ -5,6 +5,7 @@ mod events;
 mod keyboard;
 mod pointer;
 mod schedule;
+mod unseen;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
