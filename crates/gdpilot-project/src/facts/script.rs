@@ -35,6 +35,7 @@ pub(crate) struct Script {
     pub info: ScriptInfo,
     pub methods: BTreeSet<String>,
     pub signals: BTreeSet<String>,
+    pub variables: BTreeSet<String>,
     /// The node paths that it follows from its own node, by line.
     pub node_paths: Vec<(usize, String)>,
 }
@@ -65,6 +66,7 @@ pub(super) fn read(source: &Source, facts: &mut Facts) -> Script {
         match token.word() {
             Some("func") => script.methods.extend(declared.map(Into::into)),
             Some("signal") => script.signals.extend(declared.map(Into::into)),
+            Some("var") => script.variables.extend(declared.map(Into::into)),
             Some("add_to_group") => facts.groups.extend(string_argument(after)),
             _ => {}
         }

@@ -1,6 +1,6 @@
-//! What is wrong with a scene's tree and its connections.
+//! What is wrong with a scene's tree, its connections and its values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use gdpilot_text::Section;
 use rayon::prelude::*;
@@ -17,6 +17,7 @@ pub enum Doubt {
     UnlessExtends { class: String, base: String },
     UnlessMethod { class: String, name: String },
     UnlessSignal { class: String, name: String },
+    UnlessProperty { class: String, name: String },
 }
 
 type Faults = Vec<(Diagnostic, Doubt)>;
@@ -61,8 +62,10 @@ impl Scenes<'_> {
             if let Some((path, script)) =
                 section.property("script").and_then(|s| Some((section.node_path()?, s)))
                 && let Some(node) = scene.root.find(&path)
-                && let Some((class, base)) =
-                    node.class.clone().zip(self.engine_base(node, &|_| false))
+                && let Some((class, base)) = node
+                    .class
+                    .clone()
+                    .zip(node.script.as_ref().and_then(|s| self.engine_base(s, &|_| false)))
                 && class != base
             {
                 let message = format!(
@@ -104,6 +107,52 @@ impl Scenes<'_> {
                 }
             }
         }
+        found.extend(self.lost_values(scene));
+        found
+    }
+
+    /// Values that the loader drops in silence, as when an export has been renamed.
+    fn lost_values(&self, scene: &Scene) -> Faults {
+        let resources: HashMap<_, _> =
+            scene.document.sections().filter_map(|s| Some((s.resource()?, s))).collect();
+        let holder = |section: &Section| match section.node_path() {
+            Some(path) => {
+                let node = scene.root.find(&path)?;
+                Some((node.script.clone()?, Some(node.class.clone()?)))
+            }
+            None => {
+                let script = resources.get(&section.property("script")?.references().next()?)?;
+                let file = self.locate(&scene.path, script)?;
+                Some((NodeScript { file, built_in: None }, None))
+            }
+        };
+        let mut found = Faults::new();
+        for section in scene.document.sections() {
+            let Some((script, class)) = holder(section) else { continue };
+            // The engine writes its own properties before the script, under old names too.
+            let own = section.properties().position(|value| value.key() == "script");
+            for value in section.properties().skip(own.map_or(0, |at| at + 1)) {
+                let name = value.key();
+                let has = |code: &Script| {
+                    name.contains('/')
+                        || name.starts_with("__")
+                        || code.variables.contains(name)
+                        || code.methods.contains("_set")
+                };
+                let Some(base) = self.engine_base(&script, &has) else { continue };
+                let message = format!(
+                    "{} has no variable {name}, so this value is lost. Was it renamed?",
+                    if script.is_built_in() { "The built-in script" } else { script.file.as_str() }
+                );
+                let fault =
+                    Diagnostic::error(&scene.path, Some(value.line()), "MISSING_PROPERTY", message);
+                let class = class.clone().unwrap_or(base);
+                found.push((
+                    Diagnostic { severity: Severity::Warning, ..fault },
+                    Doubt::UnlessProperty { class, name: name.into() },
+                ));
+            }
+        }
         found
     }
 
@@ -116,15 +165,13 @@ impl Scenes<'_> {
 
     /// The node's engine class, if it is certain that none of its scripts has the member.
     fn class_unless(&self, node: &SceneNode, has: &dyn Fn(&Script) -> bool) -> Option<String> {
-        node.class
-            .clone()
-            .filter(|_| node.script.is_none() || self.engine_base(node, has).is_some())
+        let is_lacking = node.script.as_ref().is_none_or(|s| self.engine_base(s, has).is_some());
+        node.class.clone().filter(|_| is_lacking)
     }
 
-    /// The class that the node's scripts build on, if they can all be read and none has the member.
-    fn engine_base(&self, node: &SceneNode, has: &dyn Fn(&Script) -> bool) -> Option<String> {
-        let (index, attached) = (self.index(), node.script.as_ref()?);
-        let own = self.script_of(attached)?;
+    /// The class that the script and its bases build on, if they can all be read and none has the member.
+    fn engine_base(&self, attached: &NodeScript, has: &dyn Fn(&Script) -> bool) -> Option<String> {
+        let (index, own) = (self.index(), self.script_of(attached)?);
         let bases = index.bases(&attached.file, &own.info).map(|base| index.code(&base));
         let mut last = own;
         for script in [Some(own)].into_iter().chain(bases) {

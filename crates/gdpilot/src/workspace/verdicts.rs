@@ -94,12 +94,34 @@ impl Judge<'_> {
             Doubt::UnlessSignal { class, name } => {
                 ask("class_exists", args![class])? && !ask("class_has_signal", args![class, name])?
             }
+            Doubt::UnlessProperty { class, name } => {
+                ask("can_instantiate", args![class])? && !self.has_property(class, name)?
+            }
             Doubt::UnlessExtends { class, base } => {
                 ask("class_exists", args![class])?
                     && ask("class_exists", args![base])?
                     && !ask("is_parent_class", args![class, base])?
             }
         })
+    }
+
+    fn has_property(&mut self, class: &str, name: &str) -> Result<bool> {
+        let getter =
+            self.engine.call("ClassDB", "class_get_property_getter", args![class, name])?;
+        if getter.as_str().is_some_and(|getter| !getter.is_empty()) {
+            return Ok(true);
+        }
+        // Only an object knows those that its class serves by hand, such as a GridMap's data.
+        let object = self.engine.create(class)?;
+        let inputs = [("object", object.into()), ("name", name.into())];
+        let [has, is_node] = self
+            .engine
+            .evaluate("[name in object, object.is_class('Node')]", &inputs)?
+            .into_tuple()?;
+        if is_node.to()? {
+            self.engine.call(object, "free", args![])?;
+        }
+        Ok(has.to()?)
     }
 
     /// Loads a scene, resource or shader, and compiles the code that is built into its `text`.

@@ -44,7 +44,7 @@ const SOUND: &[(&str, &str)] = &[
     ("hud.tscn", "[gd_scene format=3 uid=\"uid://bhud\"]\n\n[node name=\"Hud\" type=\"Label\"]\n"),
     (
         "actor.gd",
-        "class_name Actor\nextends Node2D\nfunc hurt() -> void:\n\tState.score -= 1\n\tHud.text = \"\"\n",
+        "class_name Actor\nextends Node2D\nfunc hurt() -> void:\n\tState.score -= 1\n\tHud.text = \"\"\n@export var speed := 1\n",
     ),
     ("hero.gd", "extends Actor\nconst DOT = preload(\"res://dot.svg\")\n"),
     ("user.gd", "extends Node\nvar actor := Actor.new()\nfunc f():\n\tactor.hurt()\n"),
@@ -57,7 +57,13 @@ const SOUND: &[(&str, &str)] = &[
     ("main.tscn", MAIN),
     (
         "outer.tscn",
-        "[gd_scene format=3]\n\n[ext_resource type=\"PackedScene\" path=\"res://main.tscn\" id=\"1\"]\n\n[node name=\"Outer\" instance=ExtResource(\"1\")]\n",
+        "[gd_scene format=3]\n\n[ext_resource type=\"PackedScene\" path=\"res://main.tscn\" id=\"1\"]\n\n[node name=\"Outer\" instance=ExtResource(\"1\")]\nflip_h = true\nspeed = 2\n",
+    ),
+    ("loot.gd", "extends Resource\n@export var gold := 0\n"),
+    (
+        "loot.tres",
+        "[gd_resource type=\"Resource\" format=3]\n[ext_resource type=\"Script\" path=\"res://loot.gd\" id=\"1\"]\n\
+         [resource]\nscript = ExtResource(\"1\")\nresource_name = \"a\"\ngold = 5\nmetadata/a = 1\n",
     ),
     (
         "shape.tres",
@@ -74,6 +80,8 @@ const SOUND: &[(&str, &str)] = &[
 const FAULTS: &[(&str, &str, &str, &str)] = &[
     ("actor.gd", "-= 1", "-= ", "actor.gd:4 error PARSE_ERROR"),
     ("actor.gd", "-> void", "-> Nothing", "actor.gd:3 error PARSE_ERROR"),
+    ("actor.gd", "speed", "pace", "outer.tscn:7 warning MISSING_PROPERTY"),
+    ("loot.gd", "gold", "coins", "loot.tres:6 warning MISSING_PROPERTY"),
     ("state.gd", ":= 0", ": int = \"a\"", "state.gd:2 error PARSE_ERROR"),
     ("user.gd", "actor.hurt()", "actor.hurt(1)", "user.gd:4 error PARSE_ERROR"),
     ("user.gd", "actor.hurt()", "var unused = 1", "user.gd:4 warning UNUSED_VARIABLE"),
