@@ -44,6 +44,11 @@ impl ResPath {
         if rest.contains(char::is_control) {
             return Err(invalid("it holds a control character"));
         }
+        if rest.contains("::") {
+            return Err(invalid(
+                "what is built into a file is reached by its holder's property, such as script:source_code",
+            ));
+        }
         if rest.contains(':') {
             return Err(invalid("a project file's path starts with res:// and has no other colon"));
         }

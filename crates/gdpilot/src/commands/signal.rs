@@ -202,12 +202,8 @@ fn fitting_binds(
     let read = binds.iter().enumerate().map(|(n, bind)| {
         let expected = taker.as_ref().map_or(&Expected::Any, |taker| taker.expected_at(passed + n));
         let at = |error: Error| error.at(format!("Bind {n}"));
-        match scene.read_value(&bind.0, expected).map_err(at)? {
-            Variant::Object(_) => {
-                Err(at(Error::new(INVALID_VALUE, "A connection does not save an object.")))
-            }
-            value => Ok(value),
-        }
+        let value = scene.read_value(&bind.0, expected).map_err(at)?;
+        scene.require_savable(&value, &Expected::Any).map_err(at).map(|()| value)
     });
     read.collect()
 }

@@ -135,6 +135,7 @@ impl LiveTree<'_> {
             _ if slot.is_optional() && (value.is_null() || value == "null") => Variant::Nil,
             _ => self.read_value(value, expected).map_err(|error| error.at(path))?,
         };
+        self.require_savable(&wanted, expected).map_err(|error| error.at(path))?;
         let written = self.write(&slot, old, wanted).map_err(|error| error.at(path))?;
         Ok(Written { made_unique, ..written })
     }

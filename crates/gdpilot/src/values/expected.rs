@@ -81,6 +81,14 @@ impl Expected {
         }
     }
 
+    /// What a dictionary here takes as keys, and as values.
+    pub fn entry(&self) -> &[Self; 2] {
+        match self {
+            Self::Dictionary(pair) => pair,
+            _ => &[Self::Any, Self::Any],
+        }
+    }
+
     fn new(kind: i64, hint: i64, text: &str) -> Self {
         let pair = |part: fn(&str) -> Self| {
             let (key, value) = text.split_once(';').unwrap_or((text, ""));

@@ -1,11 +1,13 @@
 //! Reading a user's value where a resource or a node is expected.
 
-use gdpilot_engine::{Object, Variant};
+use gdpilot_engine::{Object, Variant, args};
 use serde_json::{Map, Value};
 
+use super::Expected;
 use super::read::CONTENT_KEYS;
+use crate::codes::INVALID_VALUE;
 use crate::error::{Error, Result};
-use crate::live::LiveTree;
+use crate::live::{LiveTree, Place};
 
 impl LiveTree<'_> {
     /// A reference by its path, or a new resource by its class.
@@ -55,6 +57,29 @@ impl LiveTree<'_> {
             false => self.node(text)?.object,
         };
         self.require_class(object, classes, wrong)
+    }
+
+    /// Godot saves a reference to a node only where a node is declared, and elsewhere a copy of it.
+    pub fn require_savable(&mut self, value: &Variant, expected: &Expected) -> Result<()> {
+        match (value, expected) {
+            (Variant::Array(items), _) => {
+                let item = if let Expected::Array(item) = expected { item } else { &Expected::Any };
+                items.iter().try_for_each(|value| self.require_savable(value, item))
+            }
+            (Variant::Dictionary(entries), _) => entries.iter().try_for_each(|(key, value)| {
+                let [key_type, value_type] = expected.entry();
+                self.require_savable(key, key_type)?;
+                self.require_savable(value, value_type)
+            }),
+            (Variant::Object(object), Expected::Any)
+                if !matches!(self.place, Place::Game)
+                    && self.engine.call(*object, "is_class", args!["Node"])?.to()? =>
+            {
+                Err(Error::new(INVALID_VALUE, "Godot would save a copy of the node here.")
+                    .suggest("Give a NodePath, or use an export whose type is a node class."))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn require_class(

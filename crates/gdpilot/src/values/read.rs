@@ -179,10 +179,7 @@ impl LiveTree<'_> {
         entries: &[(Value, &Value)],
         expected: &Expected,
     ) -> Result<Variant> {
-        let [key_type, value_type] = match expected {
-            Expected::Dictionary(pair) => &**pair,
-            _ => &[Expected::Any, Expected::Any],
-        };
+        let [key_type, value_type] = expected.entry();
         let mut read = Vec::new();
         for (key, value) in entries {
             let at = |error: Error| error.at(format!("Key {key}"));

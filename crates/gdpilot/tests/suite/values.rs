@@ -263,6 +263,7 @@ fn what_the_game_would_not_see_is_refused(sandbox: &mut Sandbox) {
             "SET_FAILED",
         ),
         (assignment("Part/Inner", "item_0/disabled", false), "SET_FAILED"),
+        (assignment(".", "metadata/a", json!([{ "type": "Node", "path": "A" }])), "INVALID_VALUE"),
         (assignment("Part", "tiny", 1e-7), "SET_FAILED"),
         (assignment("Later/Inner", "process_priority", 1), "INVALID_STATE"),
         (assignment("Part", "next", "res://whole.tscn"), "INVALID_PARAMS"),
