@@ -90,7 +90,7 @@ fn scripts_and_outer_scenes_that_name_the_node_are_reported() {
     game.write(
         "level.tscn",
         game.read("level.tscn")
-            .replace("var a", "var b = get_node(^\\\"Hero/Body\\\") % Body; var a"),
+            .replace("var text", "var b = get_node(^\\\"Hero/Body\\\") % Body; var text"),
     );
     let index = Index::build(&game.project);
     let scenes = Scenes::new(&game.project, Some(&index));

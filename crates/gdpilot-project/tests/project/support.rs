@@ -89,7 +89,7 @@ texture = ExtResource("2")
 [ext_resource type="PackedScene" uid="uid://hero" path="res://actors/hero.tscn" id="1"]
 [sub_resource type="GDScript" id="2"]
 script/source = "extends Node
-var a = preload(\"res://art/a b.png\")
+var text = preload(\"res://art/a b.png\")
 "
 [node name="Level" type="Node"]
 script = SubResource("2")
