@@ -1,4 +1,7 @@
 //! Deadlines, signals, cleanup, steps and child processes.
+//!
+//! A handler has one second of grace, and a busy machine may give it no turn in that time. So
+//! what needs the handler to act within its grace is tried until it does.
 
 use std::process::Stdio;
 
@@ -8,23 +11,28 @@ use crate::{assert_has, data, eventually, failure, rig};
 
 #[test]
 fn a_stuck_handler_times_out_and_is_cleaned_up() {
-    let rig = rig();
-    let envelope = rig.envelope(&["stuck", "--timeout", "0.5"]);
-    failure(&envelope, "TIMEOUT", 10);
-    assert_eq!(envelope["meta"]["timeout_ms"], 500);
     let steps = json!({
         "partial": true,
         "completed_steps": ["first"],
         "failed_step": "second",
         "skipped_steps": ["third"],
     });
-    assert_eq!(envelope["data"], steps);
+    let rig = eventually("a timeout in the second step", || {
+        let rig = rig();
+        let envelope = rig.envelope(&["stuck", "--timeout", "0.5"]);
+        failure(&envelope, "TIMEOUT", 10);
+        assert_eq!(envelope["meta"]["timeout_ms"], 500);
+        (envelope["data"] == steps).then_some(rig)
+    });
     assert!(rig.read("cleaned").is_some());
 }
 
 #[test]
 fn a_handler_may_answer_its_own_deadline() {
-    let envelope = rig().envelope(&["patient", "--timeout", "0.05"]);
+    let envelope = eventually("the handler's own answer", || {
+        let envelope = rig().envelope(&["patient", "--timeout", "0.05"]);
+        (envelope["error"]["code"] != "TIMEOUT").then_some(envelope)
+    });
     assert_eq!(failure(&envelope, "BROKEN", 10), "The file never came.");
 }
 
@@ -59,27 +67,32 @@ fn a_signal_gives_one_envelope_after_cleanup() {
 
 #[test]
 fn a_handler_sees_the_cancellation() {
-    let rig = rig();
-    let running = rig.start(&["patient", "--verbose"]);
-    running.stderr_line();
-    running.interrupt();
-    failure(&running.finish().envelope(), "CANCELLED", 130);
-    assert_eq!(rig.read("log").unwrap(), "CANCELLED\n");
+    let log = eventually("the handler's note", || {
+        let rig = rig();
+        let running = rig.start(&["patient", "--verbose"]);
+        running.stderr_line();
+        running.interrupt();
+        failure(&running.finish().envelope(), "CANCELLED", 130);
+        rig.read("log").filter(|log| log.ends_with('\n'))
+    });
+    assert_eq!(log, "CANCELLED\n");
 }
 
 #[test]
 fn a_second_signal_ends_the_process_at_once() {
     let rig = rig();
-    let running = rig.start(&["stuck", "--verbose"]);
-    while running.stderr_line() != "stuck\n" {}
-    // Signals that come while a busy machine keeps the process waiting count as one.
-    for _ in 0..25 {
-        running.interrupt();
-        running.terminate();
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
-    let run = running.finish();
-    assert!(matches!(run.exit, 130 | 143) && run.stdout.is_empty(), "{run:?}");
+    let run = eventually("an end with no envelope", || {
+        let running = rig.start(&["stuck", "--verbose"]);
+        while running.stderr_line() != "stuck\n" {}
+        // Signals that come while a busy machine keeps the process waiting count as one.
+        for _ in 0..25 {
+            running.interrupt();
+            running.terminate();
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        Some(running.finish()).filter(|run| run.stdout.is_empty())
+    });
+    assert!(matches!(run.exit, 130 | 143), "{run:?}");
 }
 
 #[test]

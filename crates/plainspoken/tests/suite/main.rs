@@ -80,7 +80,7 @@ impl Deref for Sandbox {
 }
 
 #[track_caller]
-fn eventually<T>(what: &str, attempt: impl Fn() -> Option<T>) -> T {
+fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + Duration::from_secs(60);
     loop {
         if let Some(found) = attempt() {

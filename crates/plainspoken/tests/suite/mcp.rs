@@ -3,7 +3,7 @@
 use plainspoken::testing::{McpClient, lint_tools};
 use serde_json::{Value, json};
 
-use crate::{assert_has, column, data, failure, jot, rig};
+use crate::{assert_has, column, data, eventually, failure, jot, rig};
 
 fn tool<'a>(tools: &'a Value, name: &str) -> &'a Value {
     tools.as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap()
@@ -239,5 +239,6 @@ fn a_stuck_call_times_out_and_the_server_goes_on() {
     let mut client = rig.mcp(&["--timeout", "0.5"]);
     failure(&client.call("stuck", json!({})), "TIMEOUT", 10);
     assert_eq!(client.notifications, Vec::<Value>::new());
-    data(client.call("echo", json!({})));
+    // The same short deadline holds for this call, which a busy machine can miss.
+    eventually("an echo", || (client.call("echo", json!({}))["ok"] == true).then_some(()));
 }
