@@ -160,6 +160,33 @@ fn a_config_that_cannot_be_edited_is_left_alone() {
 }
 
 #[test]
+fn an_entry_that_would_not_work_or_not_be_read_is_never_written() {
+    let ours = |entry| format!(r#"{{"mcpServers": {{"gdpilot": {entry}}}}}"#);
+    let sandbox = Sandbox::new(&[
+        (".mcp.json", &ours(r#"{"command": "cmd", "args": ["/c", "gdpilot", "mcp"]}"#)),
+        (".codex/config.toml", "[mcp_servers.gdpilot]\ncommand = 'cargo'\nargs = ['run', 'mcp']\n"),
+        (".cursor/mcp.json", r#"{"mcpServers": {"a": {}}, "mcpServers": {"b": {}}}"#),
+        (
+            ".gemini/settings.json",
+            &ours(r#"{"command": "/old/gdpilot", "args": ["--read-only", "mcp", "--timeout", 9]}"#),
+        ),
+    ]);
+    let (user, _) = user(&sandbox);
+    let before = sandbox.files();
+    for (client, cause) in [
+        ("claude-code", "starts another program"),
+        ("codex", "starts another program"),
+        ("cursor", "has mcpServers twice"),
+    ] {
+        let error = &user.envelope(&["setup", client])["error"];
+        assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
+    }
+    assert!(sandbox.files() == before);
+    let done = data(user.envelope(&["setup", "gemini"]));
+    assert_eq!(done["entry"]["args"], json!(["mcp", "--read-only", "--timeout", "9"]));
+}
+
+#[test]
 fn a_project_below_the_workspace_is_named_relatively() {
     let sandbox = Sandbox::new(&[]);
     let above = user(&sandbox).0.cwd(sandbox.dir.path());

@@ -1,7 +1,7 @@
 //! Putting our entry into a client's JSON or TOML, and leaving every other byte.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -23,9 +23,14 @@ pub struct Entry {
 
 impl Entry {
     /// Keeps what the user gave our server, such as `--read-only`, but for the flags that we set.
-    fn inherit(&mut self, old: &[String]) {
+    fn inherit(&mut self, command: Option<&str>, old: &[String]) -> Result<()> {
+        // With `wsl` or `cargo run` in front, some of the arguments are not ours to keep.
+        let program = command.and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or(NAME);
+        if !program.contains(NAME) && old.first().is_some_and(|first| first != "mcp") {
+            return Err(format!("its {NAME} entry starts another program"));
+        }
         let ours: Vec<_> = self.args.iter().filter(|arg| arg.starts_with("--")).cloned().collect();
-        let Some(subcommand) = old.iter().position(|arg| arg == "mcp") else { return };
+        let Some(subcommand) = old.iter().position(|arg| arg == "mcp") else { return Ok(()) };
         let mut old = old[..subcommand].iter().chain(&old[subcommand + 1..]);
         while let Some(arg) = old.next() {
             match arg.split_once('=') {
@@ -34,6 +39,7 @@ impl Entry {
                 _ => self.args.push(arg.clone()),
             }
         }
+        Ok(())
     }
 }
 
@@ -66,8 +72,10 @@ fn edit_json(client: Client, text: &str, entry: Option<&mut Entry>) -> Result<St
         return Ok(root.to_string());
     };
     let old = root.to_serde_value().unwrap_or_default();
-    let old_args = serde_json::from_value::<Vec<_>>(old[key][NAME]["args"].clone());
-    entry.inherit(&old_args.unwrap_or_default());
+    let old = &old[key][NAME];
+    let as_text = |arg: &Value| arg.as_str().map_or_else(|| arg.to_string(), String::from);
+    let old_args: Vec<_> = old["args"].as_array().into_iter().flatten().map(as_text).collect();
+    entry.inherit(old["command"].as_str(), &old_args)?;
     let mut ours = json!({ "type": "stdio", "command": entry.command, "args": entry.args });
     if let (Some(ours), false) = (ours.as_object_mut(), client.names_transport()) {
         ours.shift_remove("type");
@@ -83,7 +91,7 @@ fn merge_json(object: CstObject, wanted: &Value, in_one_line: bool) -> Result<()
     let is_one_line = !object.to_string().contains('\n') && (in_one_line || !is_empty);
     let mut additions = Vec::new();
     for (key, value) in wanted.as_object().into_iter().flatten() {
-        match object.get(key) {
+        match only(&object, key)? {
             None if is_one_line => additions.push(format!("\"{key}\":{value}")),
             None => drop(object.append(key, structured(value))),
             Some(present) if value.is_object() => {
@@ -101,6 +109,17 @@ fn merge_json(object: CstObject, wanted: &Value, in_one_line: bool) -> Result<()
         object.replace_with(CstInputValue::Number(text));
     }
     Ok(())
+}
+
+/// Of two members with one name, a client reads the last, and the user may have meant either.
+fn only(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>> {
+    let mut found = object.properties().into_iter().filter(|member| {
+        member.name().is_some_and(|name| name.decoded_value().is_ok_and(|name| name == key))
+    });
+    match (found.next(), found.next()) {
+        (first, None) => Ok(first),
+        _ => Err(format!("it has {key} twice")),
+    }
 }
 
 fn structured(value: &Value) -> CstInputValue {
@@ -148,7 +167,7 @@ fn set_toml(document: &mut DocumentMut, key: &str, entry: &mut Entry) -> Result<
     let ours = ours.as_table_like_mut().ok_or(format!("{NAME} is not a table"))?;
     let old_args = ours.get("args").and_then(Item::as_array).into_iter().flatten();
     let old_args: Vec<_> = old_args.filter_map(|arg| arg.as_str()).map(String::from).collect();
-    entry.inherit(&old_args);
+    entry.inherit(ours.get("command").and_then(Item::as_str), &old_args)?;
     let mut set = |key, mut value: toml_edit::Value| match ours.get_mut(key) {
         Some(Item::Value(old)) => {
             *value.decor_mut() = old.decor().clone();
