@@ -15,7 +15,7 @@ inputs:
     description: Whether to run `gdpilot test`.
     default: "true"
   test-args:
-    description: More arguments for `gdpilot test`, such as --smoke, separated by spaces.
+    description: More arguments for `gdpilot test`, such as --smoke, separated by spaces or lines.
     default: ""
   shard:
     description: The part of the tests to run, as I/N.
@@ -105,7 +105,7 @@ runs:
       run: |
         rm -rf "$REPORTS" && mkdir -p "$REPORTS"
         echo "artifact=gdpilot-$GITHUB_JOB-$RUNNER_OS-${SHARD/\//-of-}-$RANDOM" >> "$GITHUB_OUTPUT"
-        read -r -a args <<< "$ARGS"
+        read -r -a args <<< "${ARGS//$'\n'/ }"
         status=0
         gdpilot test --shard "$SHARD" --junit "$REPORTS/junit.xml" --html "$REPORTS/report.html" \
           "${args[@]}" --format json > "$REPORTS/tests.json" || status=$?
