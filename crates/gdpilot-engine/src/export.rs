@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
-use crate::{Error, Godot, Process, Result, Supervisor, platform};
+use crate::{Error, Godot, Process, Result, Supervisor, arguments, platform};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ExportKind {
@@ -31,9 +31,10 @@ impl Job {
         (preset, kind): (&str, ExportKind),
         target: &Path,
     ) -> Result<Self> {
+        let target = arguments::seen_from(project, target).map_err(Error::io("use that path"))?;
         let mut command = Command::new(&godot.path);
-        command.arg("--path").arg(project).args(["--language", "en"]);
-        command.args(["--lsp-port", "0", "--dap-port", "0"]);
+        arguments::name_project(&mut command, project);
+        command.args(["--language", "en", "--lsp-port", "0", "--dap-port", "0"]);
         command.arg(match kind {
             ExportKind::Release => "--export-release",
             ExportKind::Debug => "--export-debug",
@@ -54,10 +55,10 @@ impl Job {
         let home =
             tempfile::tempdir_in(scratch).map_err(Error::io("make a scratch folder"))?.keep();
         let mut command = Command::new(program);
-        if let Some(pack) = pack {
-            command.arg("--main-pack").arg(pack);
-        }
         command.args(["--fixed-fps", "60", "--quit-after", &frames.to_string()]).current_dir(&home);
+        if let Some(pack) = pack {
+            arguments::name_pack(&mut command, pack);
+        }
         platform::redirect_user_dirs(&mut command, &home, &home);
         Self::start(supervisor, command, home.join("smoke.log"))
     }

@@ -85,7 +85,8 @@ impl Launch<'_> {
         let mut settings = json!({ "port": port, "secret": secret, "clock_is_free": false });
 
         let mut command = Command::new(&self.godot.path);
-        command.arg("--path").arg(self.project).arg("--script").arg(entry).arg("--no-header");
+        crate::arguments::name_project(&mut command, self.project);
+        command.arg("--script").arg(entry).arg("--no-header");
         let (mut user_data, mut display) = (scratch.path().join("user"), None);
         match &self.role {
             Role::Editor { blender } => {

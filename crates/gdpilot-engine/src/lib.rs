@@ -3,6 +3,7 @@
 //! An [`Engine`] is one running editor or game. It offers method calls on remote objects and
 //! control over when frames run; what to call is the caller's business.
 
+mod arguments;
 mod blender;
 mod call;
 mod codec;

@@ -141,7 +141,7 @@ impl Resident {
         };
         write().map_err(Error::io("write the bridge"))?;
         let mut command = Command::new(godot);
-        command.arg("--editor").arg("--path").arg(project);
+        crate::arguments::name_project(command.arg("--editor"), project);
         command.arg("--script").arg(folder.join("entry.gd"));
         Ok(command)
     }

@@ -38,7 +38,8 @@ impl ScriptLaunch<'_> {
     ) -> Result<ScriptRun> {
         let folder = self.scratch.path();
         let mut command = Command::new(&self.godot.path);
-        command.arg("--path").arg(self.project).args(["--no-header", "--audio-driver", "Dummy"]);
+        crate::arguments::name_project(&mut command, self.project);
+        command.args(["--no-header", "--audio-driver", "Dummy"]);
         platform::redirect_user_dirs(&mut command, &folder.join("user"), self.cache);
         let start_display = |size| VirtualDisplay::start(supervisor, folder, size);
         let display = self.window.map(start_display).transpose()?;

@@ -125,7 +125,7 @@ impl From<gdpilot_project::Error> for Error {
             Godot3(_) => with(UNSUPPORTED)
                 .suggest("Convert a copy with `godot --headless --convert-3to4`, then use that."),
             InvalidPath { .. } => with(INVALID_PATH).suggest("Give a path such as res://player.gd."),
-            Denied { .. } => with(PATH_DENIED).suggest("Use a path among the project's own files."),
+            Denied { .. } => with(PATH_DENIED).suggest("Name one of the project's own files, from the folder of project.godot."),
             NotFound(_) => with(NOT_FOUND).suggest("Check the path's spelling and letter case."),
             UnknownUid(_) => with(NOT_FOUND).suggest("Give the file's path instead."),
             Exists(_) => with(ALREADY_EXISTS).suggest("Choose another path, or delete that one first."),

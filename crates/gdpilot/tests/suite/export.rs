@@ -95,6 +95,29 @@ fn the_example_exports_runs_and_holds_nothing_of_ours() {
 
     sandbox.write(PRESETS, sandbox.read(PRESETS).repeat(2).replacen("preset.0", "preset.1", 2));
     refused(&sandbox, &[], "NOT_UNIQUE", "Linux, Linux");
-    fs::remove_file(sandbox.root.join(PRESETS)).unwrap();
-    refused(&sandbox, &[], "NOT_FOUND", "no preset");
+}
+
+#[test]
+fn the_suggested_preset_exports_from_a_folder_whose_name_godot_misreads() {
+    let sandbox = Sandbox::new(&[]);
+    let project = "My%20Repo/game";
+    data(sandbox.cli(&["project", "create", project]));
+    let presets = format!("{project}/{PRESETS}");
+    let args = ["--project", project, "--output", "My%20Repo/game.pck"];
+
+    let error = export(&sandbox, &args)["error"].take();
+    assert_eq!(error["code"], "NOT_FOUND", "{error:#}");
+    let (_, preset) = error["suggestion"].as_str().unwrap().split_once('\n').unwrap();
+    sandbox.write(&presets, format!("\u{feff}{preset}"));
+    refused(&sandbox, &args, "PARSE_ERROR", "byte-order mark");
+    sandbox.write(&presets, preset.replace("build/", "C:/Users/Ann/"));
+    refused(&sandbox, &args[..2], "INVALID_PATH", "Windows drive");
+
+    let architecture = std::env::consts::ARCH.replace("aarch64", "arm64");
+    sandbox.write(&presets, preset.replace("\"x86_64\"", &format!("{architecture:?}")));
+    let exported = export(&sandbox, &args);
+    data(sandbox.cli(&["stop", "--project", project]));
+    assert_eq!(exported["warnings"], json!([]), "{exported:#}");
+    assert_eq!(data(exported)["smoke"], json!({ "ran": true }));
+    assert!(sandbox.root.join("My%20Repo/game.pck").is_file());
 }

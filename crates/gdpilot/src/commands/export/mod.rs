@@ -165,6 +165,13 @@ impl Exporter<'_> {
             Err(Error::new(TEMPLATES_MISSING, "The export template for this build is missing.")
                 .detail(describe(error))
                 .suggest(format!("Run `{fix}`, or name a custom template in the preset.")))
+        } else if errors.iter().any(|error| error.message.contains("Invalid export preset name")) {
+            let Preset { name, platform, .. } = &self.preset;
+            let message = format!("Godot passes over the preset {name:?}, for {platform:?}.");
+            Err(Error::new(EXPORT_FAILED, message).suggest(
+                "Its own platforms are Linux, Windows Desktop, macOS, Web, Android, iOS and \
+                 visionOS. Another needs its plugin.",
+            ))
         } else {
             Err(failure(EXPORT_FAILED, "The export failed", &job, code, &errors))
         }

@@ -7,10 +7,21 @@ use gdpilot_project::{Project, ResPath};
 use gdpilot_text::{Document, Literal};
 use plainspoken::Call;
 
-use crate::codes::{INVALID_PARAMS, INVALID_PATH, NOT_FOUND, NOT_UNIQUE, PATH_DENIED};
+use crate::codes::{INVALID_PARAMS, INVALID_PATH, NOT_FOUND, NOT_UNIQUE, PARSE_ERROR, PATH_DENIED};
 use crate::error::{Error, Result};
 
 const FILE: &str = "res://export_presets.cfg";
+/// The least that the engine reads without complaint.
+const EXAMPLE: &str = r#"[preset.0]
+name="Linux"
+platform="Linux"
+runnable=true
+export_filter="all_resources"
+include_filter=""
+exclude_filter=""
+export_path="build/game.x86_64"
+[preset.0.options]
+binary_format/architecture="x86_64""#;
 /// What the engine's exporters write. A Linux program can also have no ending.
 const ENDINGS: [&str; 19] = [
     "",
@@ -51,7 +62,9 @@ impl Preset {
         let choices = format!("The presets are: {}.", names.join(", "));
         match (name, &names[..]) {
             (_, []) => Err(Error::new(NOT_FOUND, format!("The project has no preset in {FILE}."))
-                .suggest("Add one in the editor, under Project > Export, and commit that file.")),
+                .suggest(format!(
+                    "Add one in the editor, under Project > Export, or write that file:\n{EXAMPLE}"
+                ))),
             (None, [_]) => Ok(all.remove(0)),
             (None, _) => {
                 Err(Error::new(NOT_UNIQUE, "Say which preset to export.").suggest(choices))
@@ -73,6 +86,10 @@ impl Preset {
         let document = Document::parse_config(&project.read(&file)?);
         let document =
             document.map_err(|error| gdpilot_project::Error::Syntax { path: file, error })?;
+        if document.has_byte_order_mark() {
+            let message = format!("{FILE} starts with a byte-order mark, which Godot refuses.");
+            return Err(Error::new(PARSE_ERROR, message).suggest("Save it without one."));
+        }
         // Like the engine, it stops at the first number that is missing.
         let presets = (0..).map_while(|number| {
             let get = |part: &str, key| document.get(&format!("preset.{number}{part}"), key);
@@ -111,6 +128,11 @@ impl Preset {
                 project.ensure_writable(&project.resolve(given)?)?
             }
             (Some(given), _) => call.cwd().join(given),
+            (None, Some(path)) if cfg!(unix) && matches!(path.get(1..3), Some(":/" | ":\\")) => {
+                let message = format!("{:?} exports to {path}, on a Windows drive.", self.name);
+                return Err(Error::new(INVALID_PATH, message)
+                    .suggest("Give `output`, or give the preset a path relative to the project."));
+            }
             (None, Some(path)) => project.root().join(path.trim_start_matches("res://")),
             (None, None) => {
                 return Err(Error::new(
