@@ -1,12 +1,13 @@
-//! Paths on Godot's command line. It reads `%20` as a space and has no way to escape that, so
-//! `My%20Game`, as git names some clones, would be another folder.
+//! Paths on Godot's command line. It trims each argument and reads `%20` as a space, with no way
+//! to escape either. So `My%20Game`, as git names some clones, would be another folder.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn is_misread(path: &Path) -> bool {
-    path.to_string_lossy().contains("%20")
+    let path = path.to_string_lossy();
+    path.contains("%20") || path.ends_with(' ')
 }
 
 /// Adds `flag` and `path`. A path that would be misread is named from inside `folder`.
@@ -28,7 +29,7 @@ pub fn name_pack(command: &mut Command, pack: &Path) {
 /// How to spell `path` to an engine that has opened `project`.
 pub fn seen_from(project: &Path, path: &Path) -> io::Result<PathBuf> {
     let mut spellings = [path.to_owned(), relative(project, path)].into_iter();
-    let misread = || io::Error::other("Godot reads the %20 in it as a space");
+    let misread = || io::Error::other("Godot misreads %20, and a space at the end");
     spellings.find(|path| !is_misread(path)).ok_or_else(misread)
 }
 

@@ -35,7 +35,9 @@ pub use launch::{GameOptions, LANGUAGE_PORT_VARIABLE, Launch, Role, Screen};
 pub use locate::{Godot, Version};
 pub use log::{Entry, Frame, Level, Log, Origin};
 pub use objects::NodeRow;
-pub use platform::{Socket, create_private_dir, detach, end_children_with_this_process};
+pub use platform::{
+    Socket, create_private_dir, detach, end_children_with_this_process, write_obstacle,
+};
 pub use process::{Process, Supervisor};
 pub use resident::{Fittings, Resident};
 pub use script_run::{ScriptLaunch, ScriptRun};

@@ -14,6 +14,16 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Why files cannot be made in this folder, as far as that is known without making one.
+pub fn write_obstacle(folder: &Path) -> Option<io::Error> {
+    #[cfg(unix)]
+    return rustix::fs::access(folder.join("."), rustix::fs::Access::WRITE_OK)
+        .err()
+        .map(Into::into);
+    #[cfg(windows)]
+    return fs::read_dir(folder).err();
+}
+
 /// Takes a child out of the terminal's reach, so that Ctrl-C there does not end it.
 pub fn detach(command: &mut Command) {
     #[cfg(unix)]

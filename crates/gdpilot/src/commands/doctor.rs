@@ -17,6 +17,7 @@ use crate::engines::{self, Needs};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, StateDir, project_of};
 
+pub(super) const USE_A_COPY: &str = "Make that folder writable, or work on a copy of the project.";
 /// Each package manager, and how it installs Xvfb with Mesa's software renderer.
 const DISPLAY_PACKAGES: [(&str, &[&str]); 4] = [
     ("apt-get", &["update", "install -y xvfb libgl1 libgl1-mesa-dri libglx-mesa0 libegl1"]),
@@ -104,6 +105,7 @@ fn doctor(call: &Call) -> Result<Report> {
     }
     checks.extend(needs.dotnet.then(|| dotnet().optional()));
     checks.extend(project.iter().find_map(|(_, project)| blender(project)).map(Check::optional));
+    checks.extend(project.iter().find_map(|(_, project)| imports(project)).map(Check::optional));
     // Elsewhere, screenshots use a window.
     checks.extend(cfg!(target_os = "linux").then(|| virtual_display().optional()));
     match &project {
@@ -182,6 +184,18 @@ fn blender(project: &Project) -> Option<Check> {
         Ok(blender) => Check::found("blender", blender.path.display()),
         Err(error) => Check::failed("blender", &error.into()),
     })
+}
+
+fn imports(project: &Project) -> Option<Check> {
+    Some(Check::lacking("imports", import_obstacle(project)?).suggest(USE_A_COPY))
+}
+
+/// Without its imports and its list of classes, the engine finds faults in sound files.
+pub(super) fn import_obstacle(project: &Project) -> Option<String> {
+    let own = project.root().join(".godot");
+    let folder = if own.exists() { &own } else { project.root() };
+    let cause = gdpilot_engine::write_obstacle(folder)?;
+    Some(format!("Godot cannot import, since it cannot write in {}: {cause}.", folder.display()))
 }
 
 fn virtual_display() -> Check {

@@ -155,6 +155,14 @@ fn doctors_fixes_get_what_the_project_needs_and_it_is_used() {
 }
 
 #[test]
+fn doctor_says_when_nothing_can_be_imported() {
+    // Root may write in any folder, but not in a file.
+    let sandbox = Sandbox::new(&[(".godot", "")]);
+    let error = check(&sandbox.program, "imports")["error"].take();
+    assert!(error.as_str().unwrap().contains("cannot write in"), "{error}");
+}
+
+#[test]
 fn a_csharp_project_gets_the_dotnet_build() {
     let sandbox = Sandbox::new(&[("project.godot", &project("\"4.90\", \"C#\""))]);
     let mirror = Mirror::default();

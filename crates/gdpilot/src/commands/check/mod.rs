@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::doctor;
 use crate::codes::{CHECK_FAILED, INVALID_PARAMS};
 use crate::error::{Error, Result};
 use crate::host::{Handlers, Session, forward, project_of};
@@ -116,13 +117,15 @@ impl Report {
         format!("{errors} and {warnings} in {}.", counted(self.files_checked, "file"))
     }
 
-    fn into_outcome(self, strict: Option<bool>) -> Result<Self> {
+    fn into_outcome(self, project: &Project, strict: Option<bool>) -> Result<Self> {
         if self.errors == 0 && (self.warnings == 0 || strict != Some(true)) {
             return Ok(self);
         }
-        Err(Error::new(CHECK_FAILED, self.summary())
-            .suggest("Repair what is listed, then check again.")
-            .with_data(self))
+        let advice = match doctor::import_obstacle(project) {
+            Some(cause) => format!("{cause} The errors may come of that. {}", doctor::USE_A_COPY),
+            None => "Repair what is listed, then check again.".into(),
+        };
+        Err(Error::new(CHECK_FAILED, self.summary()).suggest(advice).with_data(self))
     }
 }
 
@@ -134,7 +137,8 @@ fn check(session: &mut Session, args: Check) -> Result<Report> {
             "watch, notify and report are not for a step of a batch.",
         ));
     }
-    examine::examine(session, &args.paths.unwrap_or_default())?.into_outcome(args.strict)
+    let report = examine::examine(session, &args.paths.unwrap_or_default())?;
+    report.into_outcome(session.project(), args.strict)
 }
 
 /// The client's half.
@@ -184,5 +188,5 @@ fn run_once(
             call.warn(plainspoken::Warning::new("NOT_NOTIFIED", error.message().to_owned()));
         }
     }
-    Ok(serde_json::to_value(report.into_outcome(args.strict)?)?)
+    Ok(serde_json::to_value(report.into_outcome(project, args.strict)?)?)
 }
