@@ -43,7 +43,7 @@ impl<'a> Patch<'a> {
         let after = changed.map(|index| &self.changed.sections[index]);
         let current = self.file.sections.get(out);
         let properties = |side: Option<&'a Section>| side.map_or(&[][..], |s| &s.properties).iter();
-        let edits = self.edit.differences(properties(before), properties(after));
+        let mut edits = self.edit.differences(properties(before), properties(after));
         let [old, new] = [before, after].map(|side| side.into_iter().flat_map(traits));
         let attribute_edits = self.edit.differences(old, new);
         if self.mode == Mode::Merge {
@@ -66,6 +66,9 @@ impl<'a> Patch<'a> {
         }
         for set in SETS {
             merge_set(set, [before, after], &edits, &mut self.out[out]);
+        }
+        if self.mode == Mode::Apply && !self.out.document.style.config {
+            self.merge_former_keys(&mut edits, before, out);
         }
         self.merge_properties(&edits, properties(after), out, &subject);
     }

@@ -4,6 +4,7 @@ mod comments;
 mod config;
 mod conflict;
 mod content;
+mod former;
 mod layout;
 mod nodes;
 mod order;
