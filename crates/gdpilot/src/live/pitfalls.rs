@@ -119,7 +119,7 @@ impl LiveTree<'_> {
     }
 
     /// Of an embedded resource that is about to be changed through one of its users.
-    pub(super) fn warn_if_shared(&mut self, resource_path: &str, property: &str) {
+    pub fn warn_if_shared(&mut self, resource_path: &str, subject: &str, remedy: &str) {
         let (Place::Scene { path, .. }, Some((_, id))) =
             (self.place, resource_path.split_once("::"))
         else {
@@ -129,7 +129,7 @@ impl LiveTree<'_> {
         let users = text.matches(&format!("SubResource(\"{id}\")")).count();
         if users > 1 {
             let message = format!(
-                "{property} is shared by {users} users, and changes for all. To change it for one, undo this and set make_unique."
+                "{subject} is shared by {users} users, and changes for all. To change it for one, undo this and {remedy}."
             );
             self.caller.warn("RESOURCE_SHARED", message);
         }

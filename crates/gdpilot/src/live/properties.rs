@@ -242,7 +242,7 @@ impl LiveTree<'_> {
         let home = path.split("::").next().unwrap_or_default();
         // A file that is loaded from a copy has its home outside the project.
         if !make_unique && (!home.starts_with("res://") || home == file.as_str()) {
-            self.warn_if_shared(&path, property);
+            self.warn_if_shared(&path, property, "set make_unique");
             return Ok(inner);
         }
         if !make_unique {

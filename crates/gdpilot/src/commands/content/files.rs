@@ -1,6 +1,6 @@
 //! Changing a resource where it is saved: in the scene that uses it, or in a file of its own.
 
-use gdpilot_engine::{Object, args};
+use gdpilot_engine::{Object, Variant, args};
 use gdpilot_project::ResPath;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,13 +22,15 @@ pub struct Held {
 
 impl Held {
     pub fn new(tree: &mut LiveTree, node_path: &str, object: Object) -> Result<Self> {
+        let path: String = tree.ask(object, "get_path", args![])?;
         if !Self::has_own_file(tree, object)? {
             require_own(tree, object)?;
+            let subject = format!("The {} of {node_path}", tree.lineage_of(object)?[0]);
+            tree.warn_if_shared(&path, &subject, "give that node a new one");
             // A resource that is local to an instance is saved only with its node.
             tree.node_to_change(node_path)?;
             return Ok(Self { object, file: None });
         }
-        let path: String = tree.ask(object, "get_path", args![])?;
         Ok(Self { object, file: Some(tree.project.resolve(&path)?) })
     }
 
@@ -51,6 +53,24 @@ pub fn require_own(tree: &mut LiveTree, resource: Object) -> Result<()> {
     let class = &tree.lineage_of(resource)?[0];
     Err(Error::new(INVALID_STATE, format!("That {class} is saved in {home}, not in {edited}."))
         .suggest("Edit that file, or give the node a new resource of its own."))
+}
+
+/// Whether the node would have a value in this property once the scene is saved and loaded.
+///
+/// What the engine saves by leaving it out, the scene that the node comes from puts back.
+pub fn comes_back(scene: &mut LiveTree, node: Object, property: &str) -> Result<bool> {
+    let (path, packed) = (scene.path_of(node)?, scene.engine.create("PackedScene")?);
+    scene.engine.call(packed, "pack", args![scene.root])?;
+    let Some(copy) = scene.ask(packed, "instantiate", args![])? else { return Ok(false) };
+    let value = match scene.child(copy, &path.unwrap_or_default())? {
+        Some(twin) => scene.engine.get(twin, property)?,
+        None => Variant::Nil,
+    };
+    scene.engine.call(copy, "free", args![])?;
+    Ok(match value {
+        Variant::Packed(_, items) => !items.is_empty(),
+        value => value.to::<Option<Object>>()?.is_some(),
+    })
 }
 
 /// The resource in a node's property. If it has none, it is given a new one of `class`.

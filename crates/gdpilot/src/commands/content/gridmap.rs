@@ -93,19 +93,13 @@ struct Placed {
 /// The item and orientation of each cell that is not empty.
 type Contents = BTreeMap<[i16; 3], (i64, i64)>;
 
+/// Read from the form in which they are saved, three 32-bit numbers each, in one round trip.
 fn contents(scene: &mut LiveTree, grid: Object) -> Result<Contents> {
-    let cells: Vec<Variant> = scene.order(grid, "get_used_cells", args![])?.into_items()?;
-    let questions = ["get_cell_item", "get_cell_item_orientation"];
-    let calls = cells
-        .iter()
-        .flat_map(|cell| questions.map(|method| Call::new(grid, method, args![cell.clone()])));
-    let answers: Vec<i64> = Variant::Array(scene.engine.call_all(calls)?).to()?;
-    let cells = cells.into_iter().zip(answers.as_chunks().0);
-    cells
-        .map(|(cell, &[item, orientation])| {
-            Ok((cell.to::<[f64; 3]>()?.map(|at| at as i16), (item, orientation)))
-        })
-        .collect()
+    let numbers: Vec<i64> = scene.engine.get(grid, "data")?.field("cells")?;
+    let cells = numbers.as_chunks().0.iter().map(|&[xy, z, cell]| {
+        ([xy as i16, (xy >> 16) as i16, z as i16], (cell & 0xffff, (cell >> 16) & 0x1f))
+    });
+    Ok(cells.collect())
 }
 
 fn set_cells(session: &mut Session, args: SetCells) -> Result<Placed> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::files::change_or_make_file;
 use super::preset::spelt_flat;
-use super::{RESOURCE_FILE, each};
+use super::{RESOURCE_FILE, each, invalid};
 use crate::codes::PROPERTY;
 use crate::error::Result;
 use crate::host::{Handlers, Session};
@@ -118,7 +118,15 @@ impl Item {
         let value = &self.value;
         match self.property_type {
             ItemType::Color => tree.argument("value", value, Type::Color),
-            ItemType::Constant | ItemType::FontSize => tree.argument("value", value, Type::Int),
+            ItemType::Constant => tree.argument("value", value, Type::Int),
+            ItemType::FontSize => {
+                match tree.argument("value", value, Type::Int)? {
+                    // The engine would save the default size in its place.
+                    Variant::Int(..=0) => Err(invalid("A font size is at least 1.")
+                        .suggest("To remove the item, give null.")),
+                    size => Ok(size),
+                }
+            }
             ItemType::Font => tree.resource_argument("value", &value.0, "Font"),
             ItemType::Icon => tree.resource_argument("value", &value.0, "Texture2D"),
             ItemType::Stylebox => tree.resource_argument("value", &style_box(&value.0), "StyleBox"),

@@ -70,6 +70,39 @@ fn animations_and_trees_are_saved_where_they_live() {
     );
     let inherited = json!({ "scene": "child.tscn", "action": "set", "player_path": "Player", "animation_name": "walk", "length": 9 });
     sandbox.fails("animation_edit", inherited, "INVALID_STATE");
+    libraries_of_an_older_scene(&mut sandbox);
+}
+
+/// As Godot saved it before 4.6.
+const OLDER: &str = r#"[gd_scene format=3]
+
+[sub_resource type="AnimationLibrary" id="1"]
+
+[sub_resource type="AnimationLibrary" id="2"]
+
+[node name="Older" type="AnimationPlayer"]
+libraries = {
+"kept": SubResource("1"),
+"spare": SubResource("2")
+}
+"#;
+
+fn libraries_of_an_older_scene(sandbox: &mut Sandbox) {
+    sandbox.write("older.tscn", OLDER);
+    let heir = json!({ "file_path": "heir.tscn", "base_scene": "older.tscn" });
+    sandbox.ok("scene_create_inherited", heir);
+    let removal = json!({ "scene": "older.tscn", "player_path": ".", "action": "remove_library" });
+    let mut edit = sandbox.tool("animation_edit", removal);
+    edit.ok(json!({ "action": "add_library", "library_name": "new" }));
+    edit.ok(json!({ "library_name": "spare" }));
+    edit.shared["scene"] = "heir.tscn".into();
+    edit.fails(json!({ "library_name": "kept" }), "INVALID_STATE");
+    edit.ok(json!({ "action": "add_library", "library_name": "own" }));
+    edit.ok(json!({ "library_name": "own" }));
+    sandbox.confirm(
+        "var heir = load('res://heir.tscn').instantiate()",
+        "heir.get_animation_library_list() == [&'kept', &'new']",
+    );
 }
 
 fn clips(sandbox: &mut Sandbox) {
@@ -130,6 +163,7 @@ fn keys(sandbox: &mut Sandbox) {
     key.ok(json!({ "action": "remove_track", "track_path": "Hero:rotation" }));
     for (args, code) in [
         (json!({ "value": "far" }), "INVALID_VALUE"),
+        (json!({ "track_path": "Hero:scale:x", "value": 1, "transition": 2 }), "INVALID_PARAMS"),
         (json!({ "track_path": "Hreo:position", "value": [0, 0] }), "NOT_FOUND"),
         (
             json!({ "track_path": "Hero:positon", "animation_name": "new", "value": [0, 0] }),
@@ -182,7 +216,13 @@ fn trees(sandbox: &mut Sandbox) {
     edit.ok(json!({ "from": "mix", "to": "idle", "switch_mode": "at_end" }));
     edit.ok(json!({ "within": "mix", "from": "a", "to": "fast" }));
     edit.fails(json!({ "within": "mix", "from": "fast", "to": "fast" }), "INVALID_PARAMS");
-    edit.ok(json!({ "within": "mix", "from": "fast", "to": "output" }));
+    let taken = json!({ "within": "mix", "from": "fast", "to": "output", "input": 0 });
+    edit.ok(json!({ "within": "mix", "action": "add_node", "node_name": "idle" }));
+    edit.ok(json!({ "within": "mix", "from": "idle", "to": "output" }));
+    edit.fails(taken.clone(), "INVALID_PARAMS");
+    edit.fails(json!({ "within": "mix", "from": "a", "to": "fast", "input": 1 }), "INVALID_PARAMS");
+    edit.ok(json!({ "within": "mix", "action": "remove_node", "node_name": "idle" }));
+    edit.ok(taken);
     edit.fails(json!({ "from": "idle", "to": "nowhere" }), "NOT_FOUND");
     edit.ok(json!({ "action": "remove_transition", "from": "mix", "to": "idle" }));
     edit.ok(json!({ "action": "remove_node", "node_name": "spare" }));

@@ -129,6 +129,8 @@ fn theme(sandbox: &mut Sandbox) {
         json!({ "edits": [item("Label", "font", "font", json!("res://beep.wav"))] }),
         "INVALID_VALUE",
     );
+    let no_size = item("Label", "font_size", "font_size", json!(0));
+    edit.fails(json!({ "edits": [no_size] }), "INVALID_PARAMS");
     edit.fails(json!({ "file_path": "hero.tres" }), "CLASS_MISMATCH");
 }
 

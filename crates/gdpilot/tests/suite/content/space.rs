@@ -82,6 +82,10 @@ fn flat(sandbox: &mut Sandbox) {
     path.fails(json!({ "action": "remove", "index": 2 }), "NOT_FOUND");
     path.fails(json!({ "action": "set", "points": [{ "position": [1, 2, 3] }] }), "INVALID_VALUE");
 
+    sandbox.ok("node_manage", json!({ "action": "duplicate", "node_path": "Route" }));
+    let twin = json!({ "node_path": "Route2", "action": "clear", "dry_run": true });
+    sandbox.tool("path2d_edit_curve", twin).warns(json!({}), "RESOURCE_SHARED");
+
     let local = json!({ "type": "NewResource", "class": "Curve2D", "properties": { "resource_local_to_scene": true } });
     sandbox.ok("scene_create", json!({ "file_path": "rail.tscn" }));
     sandbox.ok(
@@ -161,6 +165,12 @@ fn deep(sandbox: &mut Sandbox) {
     assert_eq!(cells["cells"][6], json!({ "x": 1, "y": 0, "z": 1, "item": 0, "orientation": 16 }));
     sandbox.fails("gridmap_read_cells", json!({ "node_path": "Region" }), "INVALID_CLASS");
     sandbox.ok("navigation_edit", bake);
+    let far = json!([{ "x": -32768, "y": -1, "z": -2, "item": 1, "orientation": 23 }]);
+    let mut grid = sandbox.tool("gridmap_set_cells", json!({ "node_path": "Region/Grid" }));
+    grid.ok(json!({ "cells": far }));
+    let cells = sandbox.ok("gridmap_read_cells", json!({ "node_path": "Region/Grid", "limit": 1 }));
+    assert_eq!(cells["cells"], far);
+    sandbox.ok("undo", json!({}));
 }
 
 fn particles(sandbox: &mut Sandbox) {

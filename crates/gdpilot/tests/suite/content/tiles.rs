@@ -171,4 +171,12 @@ fn maps(sandbox: &mut Sandbox) {
         [9, 10, 9]
     );
     read.fails(json!({ "node_path": "Old", "layer": 1 }), "NOT_FOUND");
+
+    let heir = json!({ "file_path": "heir.tscn", "base_scene": "main.tscn" });
+    sandbox.ok("scene_create_inherited", heir);
+    let last_cell = json!({ "node_path": "Old", "cells": [{ "x": -3, "y": 4, "source_id": -1 }] });
+    let mut erase = sandbox.tool("tilemap_set_cells", last_cell);
+    erase.fails(json!({ "scene": "heir.tscn" }), "INVALID_STATE");
+    erase.ok(json!({}));
+    sandbox.ok("undo", json!({}));
 }

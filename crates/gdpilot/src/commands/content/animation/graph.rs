@@ -73,6 +73,9 @@ pub struct Link {
     /// In a state machine.
     #[serde(flatten)]
     transition: Option<Transition>,
+    /// What `transition` is read from, which only a listing needs.
+    #[serde(skip)]
+    object: Option<Object>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,13 +83,16 @@ struct Transition {
     switch_mode: Option<SwitchMode>,
     advance_mode: Option<AdvanceMode>,
     advance_condition: String,
-    #[serde(skip)]
-    object: Object,
 }
 
 impl Link {
     pub fn joins(&self, ends: [&str; 2]) -> bool {
         ends == [&self.from, &self.to]
+    }
+
+    /// Any link does where no input is asked for.
+    pub fn enters(&self, input: Option<u32>) -> bool {
+        input.zip(self.input).is_none_or(|(wanted, actual)| i64::from(wanted) == actual)
     }
 }
 
@@ -102,7 +108,6 @@ impl Transition {
                 .get(advance as usize)
                 .copied(),
             advance_condition: tree.ask(object, "get_advance_condition", args![])?,
-            object,
         })
     }
 }
@@ -169,12 +174,14 @@ impl Graph {
                     from: first.to()?,
                     to: second.to()?,
                     input: None,
-                    transition: Some(Transition::read(tree, third.to()?)?),
+                    transition: None,
+                    object: third.to()?,
                 },
                 false => Link {
                     from: third.to()?,
                     to: first.to()?,
                     input: Some(second.to()?),
+                    object: None,
                     transition: None,
                 },
             })
@@ -198,7 +205,11 @@ impl Graph {
             });
         }
         let root_type = CLASSES[self.kind as usize];
-        Ok(Listing { root_type, nodes, transitions: self.links(tree)? })
+        let mut transitions = self.links(tree)?;
+        for link in &mut transitions {
+            link.transition = link.object.map(|it| Transition::read(tree, it)).transpose()?;
+        }
+        Ok(Listing { root_type, nodes, transitions })
     }
 
     fn link(&self, tree: &mut LiveTree, ends: [&str; 2]) -> Result<Link> {
@@ -210,7 +221,7 @@ impl Graph {
     }
 
     pub fn transition(&self, tree: &mut LiveTree, ends: [&str; 2]) -> Result<Object> {
-        let transition = self.link(tree, ends)?.transition.map(|transition| transition.object);
+        let transition = self.link(tree, ends)?.object;
         transition.ok_or_else(|| invalid("A blend tree's connection has no properties."))
     }
 
@@ -256,7 +267,8 @@ impl Graph {
         let feeds =
             |name: &str| links.iter().find(|link| link.from == name).map(|link| link.to.as_str());
         if let Some(fed) = feeds(from) {
-            return Err(invalid(format!("{from} feeds {fed}, and a node feeds only one.")));
+            return Err(invalid(format!("{from} feeds {fed}, and a node feeds only one input."))
+                .suggest("Disconnect it first, with remove_transition."));
         }
         // The engine would recurse without end.
         let mut downstream =
@@ -265,14 +277,18 @@ impl Graph {
             return Err(invalid(format!("{from} cannot feed {to}, which comes before it.")));
         }
         let count: i64 = tree.ask(receiver, "get_input_count", args![])?;
-        let is_free =
-            |input: &i64| !links.iter().any(|link| link.to == to && link.input == Some(*input));
+        let feeder = |input| links.iter().find(|link| link.to == to && link.input == Some(input));
         let input = match input {
             Some(input) => within(input, count, "input")?,
             None => (0..count)
-                .find(is_free)
+                .find(|&input| feeder(input).is_none())
                 .ok_or_else(|| invalid(format!("{to} has no free input.")))?,
         };
+        // The engine would cut that connection without a word.
+        if let Some(Link { from: other, .. }) = feeder(input) {
+            return Err(invalid(format!("{other} feeds input {input} of {to}."))
+                .suggest("Disconnect it first, with remove_transition."));
+        }
         tree.order(self.object, "connect_node", args![to, input, from]).map(drop)
     }
 

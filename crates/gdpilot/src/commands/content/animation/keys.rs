@@ -186,6 +186,15 @@ impl Keyframe {
         if self.update_mode.is_some() && kind != TrackType::Value {
             return Err(invalid("Only a value track has an update_mode."));
         }
+        // The engine takes one, and then neither uses nor saves it.
+        if matches!(kind, TrackType::Bezier | TrackType::Audio | TrackType::Animation)
+            && self.keys.iter().flatten().chain([&self.key]).any(NewKey::is_eased)
+        {
+            return Err(invalid(
+                "The keys of bezier, audio and animation tracks have no transition.",
+            )
+            .suggest("Leave it out. A bezier key eases by its in_handle and out_handle."));
+        }
         let target = Target::check(scene, node, track_path, kind)?;
 
         player.change(work, animation_name, true, |tree, animation, animation_created| {
@@ -230,6 +239,10 @@ impl Keyframe {
 }
 
 impl NewKey {
+    fn is_eased(&self) -> bool {
+        self.transition.is_some_and(|transition| transition != 1.0)
+    }
+
     fn add(
         &self,
         tree: &mut LiveTree,

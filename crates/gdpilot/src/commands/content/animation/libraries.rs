@@ -10,9 +10,9 @@ use serde_json::json;
 use super::listing::list;
 use super::mentions::Mentions;
 use super::{Player, check_name, split_name};
-use crate::codes::{ALREADY_EXISTS, PROPERTY, SCENE};
+use crate::codes::{ALREADY_EXISTS, INVALID_STATE, PROPERTY, SCENE};
 use crate::commands::Status;
-use crate::commands::content::files::{Held, change_held};
+use crate::commands::content::files::{Held, change_held, comes_back};
 use crate::commands::content::{RESOURCE_FILE, invalid, needed, unknown, warn_unused};
 use crate::error::{Error, Result};
 use crate::host::{Caller, Handlers, Session};
@@ -284,8 +284,6 @@ impl Edit {
         if self.animation_name.is_some() {
             return Err(invalid("remove_library takes `library_name`, not `animation_name`."));
         }
-        // A scene can override the library of a player that it inherits, but not take it away.
-        scene.own_node(&self.player.player_path)?;
         let library = self.player.library(scene, &self.library_name)?;
         let names: Vec<String> = scene.ask(library, "get_animation_list", args![])?;
         let names: Vec<_> = names.iter().map(String::as_str).collect();
@@ -294,7 +292,16 @@ impl Edit {
         self.forget(work, |name| split_name(name).is_ok_and(|(it, _)| it == self.library_name))?;
         let scene = &mut work.edit_scene(self.player.scene.as_deref())?;
         let player = self.player.find(scene)?;
+        scene.node_to_change(&self.player.player_path)?;
         scene.order(player, "remove_animation_library", args![&self.library_name])?;
+        if comes_back(scene, player, &format!("libraries/{}", self.library_name))? {
+            let message = format!(
+                "{} has the library {:?} from another scene, so this one cannot remove it.",
+                self.player.player_path, self.library_name
+            );
+            return Err(Error::new(INVALID_STATE, message)
+                .suggest("Remove it in the scene that the player comes from."));
+        }
         mentions.warn_of_rest(work, caller)
     }
 }

@@ -8,10 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::paint::paint;
-use crate::codes::{PROPERTY, SCENE};
+use crate::codes::{INVALID_STATE, PROPERTY, SCENE};
+use crate::commands::content::files::comes_back;
 use crate::commands::content::{CELLS_PER_PAGE, within};
 use crate::commands::paging::{Page, Window};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::{Handlers, Session};
 use crate::live::LiveTree;
 
@@ -86,6 +87,19 @@ impl Map {
     pub fn call(&self, method: &str, mut arguments: Vec<Variant>) -> Call {
         arguments.splice(..0, self.layer.map(Variant::Int));
         Call::new(self.node, method, arguments)
+    }
+
+    /// The engine saves nothing for a TileMap's empty layer, not even where it overrides a full one.
+    pub fn require_saved_empty(&self, scene: &mut LiveTree) -> Result<()> {
+        let Some(layer) = self.layer else { return Ok(()) };
+        if comes_back(scene, self.node, &format!("layer_{layer}/tile_data"))? {
+            let message =
+                "Godot cannot save as empty a TileMap's layer whose cells come from another scene.";
+            return Err(Error::new(INVALID_STATE, message).suggest(format!(
+                "Erase them in that scene, or set layer_{layer}/enabled to false."
+            )));
+        }
+        Ok(())
     }
 
     /// Read from the form in which they are saved, six 16-bit numbers each, in one round trip.

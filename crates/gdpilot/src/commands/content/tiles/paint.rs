@@ -201,6 +201,9 @@ pub fn paint(session: &mut Session, args: Paint) -> Result<Painted> {
     scene.order(map.node, "update_internals", args![])?;
 
     let after = map.cells(scene)?;
+    if after.is_empty() && !before.is_empty() {
+        map.require_saved_empty(scene)?;
+    }
     let cells_unchanged = plan.keys().filter(|at| before.get(at) == after.get(at)).count();
     let neighbours = before
         .iter()

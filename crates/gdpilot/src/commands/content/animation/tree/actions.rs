@@ -129,7 +129,7 @@ impl Edit {
             json!({ "switch_mode": self.switch_mode, "advance_mode": self.advance_mode, "advance_condition": self.advance_condition }),
         );
         properties.extend(self.properties.clone().unwrap_or_default());
-        if graph.links(tree)?.iter().any(|link| link.joins(ends)) {
+        if graph.links(tree)?.iter().any(|link| link.joins(ends) && link.enters(self.input)) {
             let ignored: Vec<_> = properties.keys().map(|name| (name.as_str(), true)).collect();
             warn_ignored(tree.caller, &format!("{from} to {to}"), &ignored);
             return Ok(Status::Returned);
