@@ -82,11 +82,12 @@ impl Action {
     }
 
     pub fn require(work: &mut Work, name: &str) -> Result<Self> {
+        if let Some(action) = Self::find(work, name)? {
+            return Ok(action);
+        }
         let known = Vec::from_iter(stored(work)?.into_iter().map(|(name, _)| name));
-        Self::find(work, name)?.ok_or_else(|| {
-            Error::new(NOT_FOUND, format!("The project has no input action {name:?}."))
-                .suggest_nearest(name, &known, "Add it with input_map_action.")
-        })
+        Err(Error::new(NOT_FOUND, format!("The project has no input action {name:?}."))
+            .suggest_nearest(name, &known, "Add it with input_map_action."))
     }
 
     pub fn set(&mut self, key: &str, value: Literal) {
