@@ -9,14 +9,21 @@ use crate::link::Difference;
 use crate::{Literal, Property, Section};
 
 /// The last steps of a key as they are now, and as they were.
-const RENAMED: [(&str, &str); 7] = [
+const RENAMED: [(&str, &str); 14] = [
+    ("_limits", "max_value"),
+    ("_limits", "min_value"),
     ("active", "playback_active"),
     ("auto_translate_mode", "auto_translate"),
     ("callback_mode_method", "method_call_mode"),
     ("callback_mode_process", "playback_process_mode"),
     ("callback_mode_process", "process_callback"),
+    ("gi_lightmap_texel_scale", "gi_lightmap_scale"),
+    ("influence", "interpolation"),
+    ("path_height_offset", "agent_height_offset"),
     ("polygon_0/polygon", "polygon"),
     ("rendering_quadrant_size", "cell_quadrant_size"),
+    ("size", "extents"),
+    ("time_horizon_agents", "time_horizon"),
 ];
 
 /// Before 4.6, a player's libraries were one dictionary. Now each is `libraries/NAME`.

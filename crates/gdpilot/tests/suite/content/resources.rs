@@ -135,6 +135,13 @@ fn theme(sandbox: &mut Sandbox) {
 }
 
 fn procedural(sandbox: &mut Sandbox) {
+    // Godot once saved a curve's limits under these names, which would win over the new line.
+    let older =
+        "[gd_resource type=\"Curve\" format=3]\n\n[resource]\nmin_value = -2.0\nmax_value = 5.0\n";
+    sandbox.write("older.tres", older);
+    sandbox.ok("procedural_edit_curve", json!({ "file_path": "older.tres", "max_value": 9 }));
+    assert!(sandbox.read("older.tres").ends_with("[resource]\n_limits = [-2.0, 9.0, 0.0, 1.0]\n"));
+
     let mut ramp = sandbox.tool("procedural_edit_gradient", json!({ "file_path": "ramp.tres" }));
     ramp.ok(json!({ "points": [{ "offset": 1, "color": "blue" }, { "offset": 0, "color": "red" }], "interpolation_mode": "constant" }));
     ramp.ok(json!({ "action": "add_point", "points": [{ "offset": 0.5, "color": "green" }] }));
