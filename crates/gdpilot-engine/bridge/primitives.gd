@@ -71,19 +71,13 @@ func entry(object: Object, list: String, title: String) -> Variant:
 	return null
 
 
-## The class of a node that `root` owns and that has no children. Of any other object, nothing.
-func leaf_class(object: Object, root: Node) -> String:
-	var node: Node = object as Node
-	var is_leaf: bool = node != null and node.owner == root and node.get_child_count() == 0
-	return node.get_class() if is_leaf else ""
-
-
-## What a scene of that node alone would hold, or null.
+## What a scene of this node alone would hold. Null unless `root` owns it and it has no children.
 func packed_leaf(object: Object, root: Node) -> Variant:
-	var scene: PackedScene = PackedScene.new()
-	if leaf_class(object, root).is_empty() or scene.pack(object as Node) != OK:
+	var node: Node = object as Node
+	if node == null or node.owner != root or node.get_child_count() > 0:
 		return null
-	return scene.get("_bundled")
+	var scene: PackedScene = PackedScene.new()
+	return scene.get("_bundled") if scene.pack(node) == OK else null
 
 
 ## Sets a property. The wire loses a container's element type, so it is taken from the old value.

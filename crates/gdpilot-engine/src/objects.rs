@@ -78,7 +78,12 @@ impl Engine {
     /// The same of an engine class, before any object has adapted it to its own state.
     pub fn class_declaration(&mut self, class: &str, property: &str) -> Result<Option<&Variant>> {
         if !self.class_properties.contains_key(class) {
-            let list = self.call("ClassDB", "class_get_property_list", args![class])?;
+            let [list, _] = self.call_each([
+                Call::new("ClassDB", "class_get_property_list", args![class]),
+                // The engine learns a class's defaults when first asked. A write to a property
+                // that is global, such as an XR origin's scale, would by then have become one.
+                Call::new("ClassDB", "class_get_property_default_value", args![class, property]),
+            ])?;
             let named = list.into_items()?.into_iter().map(|e| Ok((e.field("name")?, e)));
             self.class_properties.insert(class.to_owned(), named.collect::<Result<_>>()?);
         }

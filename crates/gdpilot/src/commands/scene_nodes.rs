@@ -88,10 +88,17 @@ pub fn add_node(
 ) -> Result<Added> {
     let parent = scene.node(parent_path)?;
     name.map(check_node_name).transpose()?;
-    if let Some(node) = scene.add_child(&parent, class, name)? {
+    let mut plain = scene.plain_properties(class, properties)?;
+    while let Some(node) = scene.add_child(&parent, class, name)? {
         scene.make_changeable(&parent)?;
-        scene.set_properties(node.object, properties)?;
-        return Ok(Added { status: Status::Created, path: node.path });
+        let is_set = match plain.take() {
+            Some(plain) => scene.set_plainly(node.object, plain)?,
+            None => scene.set_properties(node.object, properties).map(|()| true)?,
+        };
+        if is_set {
+            return Ok(Added { status: Status::Created, path: node.path });
+        }
+        scene.engine.call(node.object, "free", args![])?;
     }
 
     let name = name.unwrap_or(class);

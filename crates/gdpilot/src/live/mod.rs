@@ -5,6 +5,7 @@
 mod classes;
 mod editable;
 mod methods;
+mod new_nodes;
 mod nodes;
 mod pitfalls;
 mod problems;

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::values::{Declaration, Expected, is_close, plain_json};
 
 /// Properties that others depend on, and that are therefore set first.
-const FIRST: [&str; 3] = ["script", "shader", "layout_mode"];
+pub(super) const FIRST: [&str; 3] = ["script", "shader", "layout_mode"];
 /// Properties of a node that are the scene's structure, and where to change them instead.
 const STRUCTURAL: [(&str, &str); 3] =
     [("name", "node_manage"), ("owner", "node_manage"), ("scene_file_path", "scene_instantiate")];
@@ -108,6 +108,12 @@ impl LiveTree<'_> {
         }
     }
 
+    pub(super) fn warn_of_complaint(&self, property: &str, complaint: Option<String>) {
+        if let Some(complaint) = complaint {
+            self.caller.warn("ENGINE_ERROR", format!("Setting {property} raised: {complaint}"));
+        }
+    }
+
     fn attempt(
         &mut self,
         object: Object,
@@ -171,10 +177,7 @@ impl LiveTree<'_> {
             self.put(slot, old)?;
             return Err(refusal);
         }
-        if let Some(complaint) = complaint.filter(|_| is_kept) {
-            self.caller
-                .warn("ENGINE_ERROR", format!("Setting {} raised: {complaint}", slot.indexed));
-        }
+        self.warn_of_complaint(slot.indexed, complaint.filter(|_| is_kept));
         let adjustment =
             (!is_kept).then(|| format!("The engine stored {} as {}.", slot.indexed, shown()));
         Ok(Written { old, new, made_unique: false, adjustment })

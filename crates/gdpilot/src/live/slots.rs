@@ -130,9 +130,6 @@ impl LiveTree<'_> {
         if property.starts_with("metadata/") {
             return Ok(Declaration { expected: Expected::Any, usage: Declaration::STORAGE });
         }
-        if let Some(declaration) = self.declared_by_class(object, property)? {
-            return Ok(declaration);
-        }
         let declaration = match self.engine.declaration(object, property)? {
             Variant::Nil => None,
             entry => Declaration::new(&entry)?,

@@ -209,6 +209,7 @@ fn properties_may_come_in_any_order(sandbox: &mut Sandbox) {
         (node("HSlider", json!({ "value": 500, "max_value": 900 })), "\nvalue = 500", 0),
         (node("VSlider", json!({ "value": 500, "max_value": 70 })), "\nvalue = 70", 1),
         (node("HScrollBar", json!({ "value": 500 })), "\nvalue = 100", 1),
+        (node("XROrigin3D", json!({ "world_scale": 2 })), "world_scale = 2", 0),
         (node("ItemList", json!({ "item_0/text": "one", "item_count": 1 })), "\"one\"", 0),
     ] {
         let reply = sandbox.call("scene_create_node", args);
