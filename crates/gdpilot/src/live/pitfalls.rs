@@ -77,15 +77,7 @@ impl LiveTree<'_> {
 
     fn survives_saving(&mut self, object: Object, property: &str, value: &Variant) -> Result<bool> {
         let Some(path) = self.path_in_scene(object)? else { return Ok(true) };
-        let packed = self.engine.create("PackedScene")?;
-        let [_, copy] = self.engine.call_each([
-            Call::new(packed, "pack", args![self.root]),
-            Call::new(packed, "instantiate", args![]),
-        ])?;
-        let Some(copy) = copy.to::<Option<Object>>()? else { return Ok(true) };
-        let twin = self.child(copy, &path)?;
-        let saved = twin.map(|twin| self.engine.get(twin, property)).transpose()?;
-        self.engine.call(copy, "free", args![])?;
+        let saved = self.once_reloaded(&path, property)?;
         Ok(saved.is_none_or(|saved| saved == *value))
     }
 

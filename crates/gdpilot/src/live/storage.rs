@@ -1,6 +1,6 @@
 //! Seeing what a save would keep of an object.
 
-use gdpilot_engine::{Object, Variant, args};
+use gdpilot_engine::{Call, Object, Variant, args};
 
 use super::{LiveTree, Place};
 use crate::error::Result;
@@ -15,6 +15,20 @@ impl LiveTree<'_> {
             }
             packed => Ok(packed),
         }
+    }
+
+    /// What a node's property would hold after a save and a load, if that node would be there.
+    pub fn once_reloaded(&mut self, node_path: &str, property: &str) -> Result<Option<Variant>> {
+        let packed = self.engine.create("PackedScene")?;
+        let [_, copy] = self.engine.call_each([
+            Call::new(packed, "pack", args![self.root]),
+            Call::new(packed, "instantiate", args![]),
+        ])?;
+        let Some(copy) = copy.to::<Option<Object>>()? else { return Ok(None) };
+        let twin = self.child(copy, node_path)?;
+        let value = twin.map(|twin| self.engine.get(twin, property)).transpose()?;
+        self.engine.call(copy, "free", args![])?;
+        Ok(value)
     }
 
     /// Null unless it is a node of this scene with no children. Packing such a node takes a

@@ -59,15 +59,8 @@ pub fn require_own(tree: &mut LiveTree, resource: Object) -> Result<()> {
 ///
 /// What the engine saves by leaving it out, the scene that the node comes from puts back.
 pub fn comes_back(scene: &mut LiveTree, node: Object, property: &str) -> Result<bool> {
-    let (path, packed) = (scene.path_of(node)?, scene.engine.create("PackedScene")?);
-    scene.engine.call(packed, "pack", args![scene.root])?;
-    let Some(copy) = scene.ask(packed, "instantiate", args![])? else { return Ok(false) };
-    let value = match scene.child(copy, &path.unwrap_or_default())? {
-        Some(twin) => scene.engine.get(twin, property)?,
-        None => Variant::Nil,
-    };
-    scene.engine.call(copy, "free", args![])?;
-    Ok(match value {
+    let path = scene.path_of(node)?.unwrap_or_default();
+    Ok(match scene.once_reloaded(&path, property)?.unwrap_or_default() {
         Variant::Packed(_, items) => !items.is_empty(),
         value => value.to::<Option<Object>>()?.is_some(),
     })
